@@ -1,0 +1,64 @@
+#include "base/files.h"
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <random>
+#include <system_error>
+
+#include "base/error.h"
+
+namespace neume {
+namespace fs = std::filesystem;
+namespace {
+
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+  std::ifstream in(path, std::ios::binary);
+  std::string bytes;
+  std::error_code size_unknown;
+  if (const auto size = fs::file_size(path, size_unknown); in && !size_unknown) bytes.reserve(size);
+  std::array<char, 1 << 16> block{};
+  while (in) bytes.append(block.data(), in.read(block.data(), block.size()).gcount());
+  if (!in.eof()) fail("{}: cannot read: {}", path.string(), last_system_error());
+  return bytes;
+}
+
+WholeFile::WholeFile(fs::path target) : target_(std::move(target)) {
+  std::error_code error;
+  // Renaming would replace a device, a pipe or a link, so write into the first two and follow the third.
+  if (fs::is_other(target_, error)) {
+    temporary_ = target_;
+    return;
+  }
+  if (fs::is_symlink(target_, error) && fs::exists(target_, error)) target_ = fs::canonical(target_);
+  error.clear();
+  if (target_.has_parent_path()) fs::create_directories(target_.parent_path(), error);
+  if (error) fail("{}: cannot create its folder: {}", target_.string(), error.message());
+  temporary_ = target_.parent_path() / fmt::format(".neume-{:08x}.part", std::random_device()());
+}
+
+WholeFile::~WholeFile() {
+  std::error_code ignored;
+  if (temporary_ != target_) fs::remove(temporary_, ignored);
+}
+
+void WholeFile::commit() {
+  std::error_code error;
+  if (temporary_ != target_) fs::rename(temporary_, target_, error);
+  if (error) fail("{}: cannot write: {}", target_.string(), error.message());
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  WholeFile file(path);
+  std::ofstream out(file.temporary(), std::ios::binary);
+  out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  out.close();
+  if (!out) fail("{}: cannot write: {}", path.string(), last_system_error());
+  file.commit();
+}
+
+}  // namespace neume

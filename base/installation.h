@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+/// Finds the other parts of this copy of Neume, wherever it was built or moved to.
+namespace neume {
+
+std::string version();
+
+/// The folder of the shipped models.
+std::filesystem::path models_folder();
+
+/// Loads one of Neume's own libraries, such as "neume_train", and returns the address of an `extern "C"` symbol in it.
+/// The libraries that link LibTorch are reached this way, so that a run which needs none of it does not load it.
+void* load_symbol(const std::string& library, const char* symbol);
+
+}  // namespace neume

@@ -1,0 +1,3 @@
+dependencies:
+  - libtorch=2.13=cpu*
+  - gxx=14

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "notes/frame.h"
+
+namespace neume {
+
+/// What a network's outputs for one frame mean. Each starts with the logits of onset and of silence.
+enum class Head {
+  kPaper,      ///< 18: then logits of the 12 pitch classes from C, and of octaves 2 to 5.
+  kPaperNone,  ///< 20: then logits of 5 octaves and of 13 classes; the last of each group means "none".
+  kCurve,      ///< 4: then the pitch as a fractional CQT bin, and the confidence in it.
+};
+
+int output_count(Head head);
+
+/// Reads `outputs` [frames, output_count(head)].
+void read_frames(Head head, std::span<const float> outputs, std::span<Frame> frames);
+
+}  // namespace neume

@@ -1,0 +1,135 @@
+#include "notes/decoder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/grid.h"
+
+namespace neume {
+namespace {
+
+/// Stands for the frames past either end: silent, and below any onset.
+constexpr Frame kBeyond{.onset = -1};
+
+/// With interpolated rules, an onset may come this many frames before the voice does.
+constexpr std::size_t kGraceFrames = 3;
+
+/// The most frequent pitch, and the lowest of those that tie; 0 if no frame has one.
+double most_frequent_pitch(std::span<const Frame> frames) {
+  std::map<float, int> votes;
+  for (const Frame& frame : frames) {
+    if (frame.pitch_midi > 0) ++votes[frame.pitch_midi];
+  }
+  const auto winner = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; });
+  return winner == votes.end() ? 0 : winner->first;
+}
+
+/// The median pitch, trusting sure and voiced frames most, and the note's middle above its glides in and out.
+double median_pitch(std::span<const Frame> frames) {
+  std::vector<std::pair<float, double>> weighted;
+  double total = 0;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const double position = (static_cast<double>(i) + 0.5) / static_cast<double>(frames.size());
+    const double weight = frames[i].confidence * (1 - frames[i].silence) * position * (1 - position);
+    weighted.emplace_back(frames[i].pitch_midi, weight);
+    total += weight;
+  }
+  std::ranges::sort(weighted);
+  double below = 0;
+  for (const auto& [pitch, weight] : weighted) {
+    below += weight;
+    if (below >= total / 2) return pitch;
+  }
+  return 0;
+}
+
+/// The mean, over a note's frames, of the probability that it sounds at the frame's pitch.
+double mean_confidence(std::span<const Frame> frames) {
+  double sum = 0;
+  for (const Frame& frame : frames) sum += frame.confidence * (1 - frame.silence);
+  return sum / static_cast<double>(frames.size());
+}
+
+}  // namespace
+
+NoteDecoder::NoteDecoder(const DecoderOptions& options, std::int64_t first_frame)
+    : options_(options), first_frame_(first_frame), centre_(first_frame), context_(kPeakRadius, kBeyond) {}
+
+void NoteDecoder::push(std::span<const Frame> frames, std::vector<Note>& notes) {
+  for (const Frame& frame : frames) {
+    context_.push_back(frame);
+    if (context_.size() > 2 * kPeakRadius) step(notes);
+  }
+}
+
+void NoteDecoder::finish(std::vector<Note>& notes) {
+  for (int i = 0; i < kPeakRadius; ++i) push({&kBeyond, 1}, notes);
+  // The recording ends somewhere between the last frame's centre and the next one's.
+  close(static_cast<double>(centre_) - 0.5, notes);
+}
+
+void NoteDecoder::step(std::vector<Note>& notes) {
+  const Frame& frame = context_[kPeakRadius];
+  const bool silent = frame.silence >= options_.silence_threshold;
+  const bool awaiting_voice =
+      options_.rules == DecoderRules::kInterpolated && !voiced_ && sounding_.size() <= kGraceFrames;
+  if (at_onset()) {
+    const double onset = onset_position();
+    close(onset, notes);
+    open_onset_ = onset;
+  } else if (silent && !awaiting_voice) {
+    close(offset_position(), notes);
+  }
+  if (open_onset_) {
+    sounding_.push_back(frame);
+    voiced_ = voiced_ || !silent;
+  }
+  context_.pop_front();
+  ++centre_;
+}
+
+bool NoteDecoder::at_onset() const {
+  // Of frames that tie, the first is the peak.
+  return context_[kPeakRadius].onset >= options_.onset_threshold &&
+         std::ranges::max_element(context_, {}, &Frame::onset) == context_.begin() + kPeakRadius;
+}
+
+double NoteDecoder::onset_position() const {
+  const double before = context_[kPeakRadius - 1].onset;
+  const double peak = context_[kPeakRadius].onset;
+  const double after = context_[kPeakRadius + 1].onset;
+  const auto centre = static_cast<double>(centre_);
+  if (options_.rules == DecoderRules::kPaper || centre_ == first_frame_ || after < 0) return centre;
+  return centre + 0.5 * (before - after) / (before - 2 * peak + after);  // The top of a parabola through the three.
+}
+
+double NoteDecoder::offset_position() const {
+  const double before = context_[kPeakRadius - 1].silence;
+  const double now = context_[kPeakRadius].silence;
+  const auto centre = static_cast<double>(centre_);
+  if (options_.rules == DecoderRules::kPaper || before >= options_.silence_threshold) return centre;
+  return centre - (now - options_.silence_threshold) / (now - before);
+}
+
+void NoteDecoder::close(double offset_position, std::vector<Note>& notes) {
+  if (!open_onset_) return;
+  const bool paper = options_.rules == DecoderRules::kPaper;
+  const double pitch = paper ? most_frequent_pitch(sounding_) : median_pitch(sounding_);
+  if (pitch > 0 && (paper || voiced_) && offset_position > *open_onset_) {
+    notes.push_back({*open_onset_ * kFrameS, offset_position * kFrameS, pitch, mean_confidence(sounding_)});
+  }
+  open_onset_.reset();
+  sounding_.clear();
+  voiced_ = false;
+}
+
+std::vector<Note> decode_notes(std::span<const Frame> frames, const DecoderOptions& options) {
+  std::vector<Note> notes;
+  NoteDecoder decoder(options);
+  decoder.push(frames, notes);
+  decoder.finish(notes);
+  return notes;
+}
+
+}  // namespace neume

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace neume {
+
+/// What a model says of one frame.
+struct Frame {
+  float onset = 0;       ///< The probability that a note starts here.
+  float silence = 1;     ///< The probability that no note sounds.
+  float pitch_midi = 0;  ///< 0 for none.
+  float confidence = 0;  ///< In that pitch, from 0 to 1.
+};
+
+}  // namespace neume

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "neume/note.h"
+
+namespace neume {
+
+/// Rounds sung pitches to the semitones that the singer meant, after taking off their tuning. Pitches that are all
+/// whole already stay as they are. `notes` are in order of onset.
+void round_to_score(std::span<Note> notes);
+
+}  // namespace neume
