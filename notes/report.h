@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "notes/metrics.h"
+#include "notes/note_files.h"
+
+namespace neume {
+
+struct SongScores {
+  std::string id;
+  std::size_t reference_notes = 0, estimate_notes = 0;
+  Scores scores;
+  Score onset_100ms;  ///< COn at 100 ms, whatever the onset tolerance.
+};
+
+/// The scores of a set of songs.
+struct Report {
+  Tolerances tolerances;
+  std::vector<SongScores> songs;
+  SongScores overall;  ///< The mean of the songs' scores, and the sum of their notes.
+  /// Names and values that the caller wants stated with the scores, such as the model or a shift of the labels.
+  std::vector<std::pair<std::string, std::string>> conditions;
+  /// One line each, for stderr: the songs that are empty, or on one side only.
+  std::vector<std::string> warnings;
+};
+
+/// Scores each reference against the estimate with the same id, or as zero if there is none. Estimates with no
+/// reference are left out.
+Report score_songs(std::span<const Song> references, std::span<const Song> estimates,
+                   const Tolerances& tolerances = {});
+
+/// A table of percentages: a row for each song, and one for their mean.
+std::string report_as_text(const Report& report);
+
+/// `{"COn": {"precision", "recall", "f1"}, "COnP", "COnPOff", "COn@100ms", ..., "songs": {id: the same}}`, as
+/// fractions.
+std::string report_as_json(const Report& report);
+
+}  // namespace neume
