@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "notes/columns.h"
+#include "notes/delimited.h"
+#include "notes/formats.h"
+#include "notes/table_layout.h"
+#include "notes/text.h"
+
+namespace neume {
+namespace {
+
+/// A spreadsheet would run text that starts with one of these. An apostrophe before it keeps it text.
+bool needs_apostrophe(std::string_view text) { return text.find_first_of("=+-@\t\r'") == 0; }
+
+std::string csv_text(std::string_view text) {
+  std::string field = needs_apostrophe(text) ? "\"'" : "\"";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  return field + '"';
+}
+
+std::string_view song_id(std::string_view field) {
+  return field.starts_with('\'') && needs_apostrophe(field.substr(1)) ? field.substr(1) : field;
+}
+
+template <typename Function>
+auto at_line(std::size_t line, const Function& function) {
+  try {
+    return function();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    fail("line {}: {}", line, error.what());
+  }
+}
+
+bool is_comment(const Row& row, const Columns& columns) {
+  return row.fields.front().starts_with('#') && (columns.position(Columns::kSong) != 0 || row.fields.size() == 1);
+}
+
+/// Numbers past the known columns may mean that those are not what they seem.
+void check_extra_fields(const Row& row, const Columns& columns, char separator) {
+  if (row.fields.size() <= columns.size()) return;
+  if (separator == ',' && row.text.find('.') == std::string_view::npos) {
+    fail("has {} values, not {}; put numbers with decimal commas in quotes, or {}", row.fields.size(), columns.size(),
+         columns.advice("onset,offset,pitch,_"));
+  }
+  if (columns.assumed() && parse_number(row.fields[columns.size()])) {
+    fail("has more than three numbers, and there is no header; {}", columns.advice("onset,offset,pitch,_"));
+  }
+}
+
+Note parse_note(const Row& row, const Columns& columns) {
+  return columns.note(row.fields.size(), [&](std::size_t position, std::string_view name) {
+    const std::string& field = row.fields[position];
+    const auto number = parse_number(field);
+    if (!number && !field.empty()) fail("the {}, {}, is not a number", name, in_quotes(field));
+    return number;
+  });
+}
+
+}  // namespace
+
+std::vector<Song> parse_table(std::string_view text, const std::string& id, const NoteReadOptions& options) {
+  const TableLayout layout = find_layout(text);
+  const Columns columns = at_line(layout.preamble_line, [&] { return Columns(options, layout.header); });
+  const auto song_column = columns.position(Columns::kSong);
+
+  std::vector<Song> songs;
+  std::map<std::string, std::size_t> places;
+  const auto notes_of = [&](std::string_view song) -> std::vector<Note>& {
+    const auto [place, is_new] = places.emplace(song, songs.size());
+    if (is_new) songs.push_back({place->first, {}});
+    return songs[place->second].notes;
+  };
+
+  std::size_t first_line = 0;
+  bool has_title = false;
+  RowReader reader(text, layout.separator);
+  for (Row row; reader.next(row);) {
+    if (is_comment(row, columns)) continue;
+    if (row.line <= layout.preamble_line) {
+      has_title = layout.header.empty();
+      continue;
+    }
+    if (first_line == 0) first_line = row.line;
+    at_line(row.line, [&] {
+      if (song_column && (*song_column >= row.fields.size() || row.fields[*song_column].empty())) {
+        fail("the song is missing");
+      }
+      auto& notes = notes_of(song_column ? song_id(row.fields[*song_column]) : id);
+      // An id alone is a song with no notes.
+      if (song_column && std::ranges::count(row.fields, "") + 1 == std::ssize(row.fields)) return;
+      check_extra_fields(row, columns, layout.separator);
+      notes.push_back(parse_note(row, columns));
+    });
+  }
+  if (songs.empty() && has_title) fail("is not a note file: no line holds an onset, an offset and a pitch");
+  if (songs.empty() && !song_column) return {{id, {}}};
+  for (const Song& song : songs) at_line(first_line, [&] { columns.check_plausible(song.notes); });
+  return songs;
+}
+
+std::string format_csv(std::span<const Song> songs) {
+  const bool with_ids = songs.size() != 1;
+  std::string text = with_ids ? "onset,offset,pitch,confidence,song\n" : "onset,offset,pitch,confidence\n";
+  for (const Song& song : songs) {
+    const std::string ending = with_ids ? ',' + csv_text(song.id) + '\n' : "\n";
+    if (with_ids && song.notes.empty()) text += ",,," + ending;
+    for (const Note& note : song.notes)
+      text += format_note(note, ",") + ',' + format_number(note.confidence, 4) + ending;
+  }
+  return text;
+}
+
+std::string format_tsv(const Song& song) {
+  std::string text;
+  for (const Note& note : song.notes) text += format_note(note, "\t") + '\n';
+  return text;
+}
+
+}  // namespace neume

@@ -1,0 +1,102 @@
+#include "notes/table_layout.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "notes/columns.h"
+#include "notes/delimited.h"
+#include "notes/text.h"
+
+namespace neume {
+namespace {
+
+constexpr std::string_view kSeparators = "\t;,| ";
+constexpr std::size_t kSampleRows = 200;
+constexpr std::size_t kNoteValues = 3;
+
+bool is_number(const std::string& field) { return parse_number(field).has_value(); }
+
+/// Counts no further than a note needs.
+std::size_t count_numbers(const Row& row) {
+  if (row.text.starts_with('#')) return 0;
+  return std::min<std::size_t>(std::ranges::count_if(row.fields, is_number), kNoteValues);
+}
+
+std::vector<Row> first_rows(std::string_view text, char separator) {
+  std::vector<Row> rows;
+  RowReader reader(text, separator);
+  for (Row row; rows.size() < kSampleRows && reader.next(row);) rows.push_back(row);
+  return rows;
+}
+
+/// The separator that gives the most whole notes, and then the most numbers.
+char find_separator(std::string_view text) {
+  return std::ranges::max(kSeparators, {}, [&](char separator) {
+    std::pair<std::size_t, std::size_t> found;
+    for (const Row& row : first_rows(text, separator)) {
+      const std::size_t numbers = count_numbers(row);
+      found.first += numbers == kNoteValues;
+      found.second += numbers;
+    }
+    return found;
+  });
+}
+
+/// Splits at spaces, keeping units with their names: "onset (s)".
+std::vector<std::string> split_header(std::string_view text, char separator) {
+  text = trimmed(text);
+  if (text.starts_with('#') && separator == ' ') text.remove_prefix(1);
+  std::vector<std::string> names;
+  for (std::string& field : split_row(text, separator)) {
+    if (separator == ' ' && !names.empty() && (field.starts_with('(') || field.starts_with('['))) {
+      names.back() += field;
+    } else {
+      names.push_back(std::move(field));
+    }
+  }
+  return names;
+}
+
+/// Takes the row with the most known names. Some files separate the header differently from the notes.
+void find_header(std::span<const Row> preamble, TableLayout& layout) {
+  std::size_t most = 0;
+  for (const Row& row : preamble) {
+    const auto consider = [&](std::vector<std::string> names, std::size_t least) {
+      const std::size_t known = Columns::count_known(names);
+      if (names.size() < kNoteValues || known < std::max(least, most)) return;
+      most = known;
+      layout.header = std::move(names);
+      layout.preamble_line = row.line;
+    };
+    for (const char other : kSeparators) consider(split_header(row.text, other), kNoteValues);
+    if (layout.separator != ' ') {
+      consider(row.fields, 1);
+    } else {
+      consider(split_header(row.text, ' '), 2);
+    }
+  }
+}
+
+/// A note with one bad value is not a title.
+bool is_title(const Row& row) {
+  const auto values = std::span(row.fields).first(std::min(row.fields.size(), kNoteValues));
+  return row.text.starts_with('#') || (!is_number(values[0]) && std::ranges::count_if(values, is_number) < 2);
+}
+
+}  // namespace
+
+TableLayout find_layout(std::string_view text) {
+  TableLayout layout{.separator = find_separator(text)};
+  std::vector<Row> preamble = first_rows(text, layout.separator);
+  preamble.erase(std::ranges::find(preamble, kNoteValues, count_numbers), preamble.end());
+  find_header(preamble, layout);
+  if (!layout.header.empty()) return layout;
+  for (const Row& row : preamble) {
+    if (!is_title(row)) break;
+    layout.preamble_line = row.line;
+  }
+  return layout;
+}
+
+}  // namespace neume

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace neume {
+
+/// How a table of notes was saved.
+struct TableLayout {
+  char separator = '\t';            ///< As `RowReader` takes it.
+  std::vector<std::string> header;  ///< Empty if there is none.
+  std::size_t preamble_line = 0;    ///< The header's line, or else the last title's, or else 0. Notes come after it.
+};
+
+/// Works the layout out from the first rows.
+TableLayout find_layout(std::string_view text);
+
+}  // namespace neume
