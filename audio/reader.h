@@ -4,25 +4,40 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/grid.h"
 
 namespace neume {
 
+inline constexpr int kMinSampleRateHz = 4000;
+inline constexpr int kMaxSampleRateHz = 768000;
+
 struct ReadOptions {
   int sample_rate_hz = kSampleRateHz;
-  int channel = -1;  ///< One channel, counted from 0; or -1 for a downmix of all.
+  int channel = -1;   ///< One channel, counted from 0; or -1 for a downmix of all.
+  int needed_hz = 0;  ///< Resampling may dull higher frequencies, which is faster; 0 keeps all.
 };
 
-/// A recording as a stream of mono samples. The path "-" is standard input. Errors name the file and the cause.
+/// A recording as a stream of mono samples. The path "-" is standard input. Errors name the file and the cause. A file
+/// that is cut short throws on reaching the cut, so what comes before it can be read.
 class AudioReader {
  public:
   explicit AudioReader(const std::filesystem::path& path, const ReadOptions& options = {});
+  /// Reads mono `samples`, which must outlive the reader.
+  AudioReader(std::span<const float> samples, int sample_rate_hz, const ReadOptions& options = {});
   ~AudioReader();
 
   /// Fills `samples` and returns its size, or less once the recording ends.
   std::size_t read(std::span<float> samples);
+  /// Goes back to the first sample, even of a pipe.
+  void rewind();
+
+  /// The length if the file gives it, and otherwise a guess: for planning and progress only.
+  double expected_s() const;
+  /// What errors call the recording.
+  const std::string& name() const;
 
  private:
   struct State;

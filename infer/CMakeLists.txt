@@ -1,1 +1,1 @@
-neume_library(infer PUBLIC neume_base neume_kernels neume_notes PRIVATE nlohmann_json::nlohmann_json)
+neume_library(infer PUBLIC neume_base neume_kernels neume_audio neume_notes PRIVATE nlohmann_json::nlohmann_json)

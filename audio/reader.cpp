@@ -1,0 +1,180 @@
+#include "audio/reader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "audio/decoder.h"
+#include "audio/downmix.h"
+#include "audio/resampler.h"
+#include "base/error.h"
+
+namespace neume {
+namespace {
+
+/// Leaves room for floats on the scale of 32-bit integers, and keeps every later square finite.
+constexpr float kMaxMagnitude = 1e12F;
+
+class MemoryDecoder : public AudioDecoder {
+ public:
+  MemoryDecoder(std::span<const float> samples, int rate_hz)
+      : rest_(samples), rate_hz_(rate_hz), length_s_(static_cast<double>(samples.size()) / rate_hz) {}
+
+  AudioBlock next() override {
+    const auto block = rest_.first(std::min(rest_.size(), kBlockSamples));
+    rest_ = rest_.subspan(block.size());
+    return {block, 1, rate_hz_};
+  }
+  std::string shortfall() override { return {}; }
+  double expected_s() const override { return length_s_; }
+
+ private:
+  std::span<const float> rest_;
+  int rate_hz_;
+  double length_s_;
+};
+
+void check_rate(int rate_hz) {
+  if (rate_hz < kMinSampleRateHz || rate_hz > kMaxSampleRateHz) {
+    fail("the sample rate is {} Hz; Neume takes {} to {} Hz", rate_hz, kMinSampleRateHz, kMaxSampleRateHz);
+  }
+}
+
+void check_block(const AudioBlock& block, double start_s) {
+  check_rate(block.rate_hz);
+  if (block.channels > kMaxChannels) fail("it has {} channels; Neume takes up to {}", block.channels, kMaxChannels);
+  if (block.from_integers) return;
+  const auto sound = [](float sample) { return std::abs(sample) <= kMaxMagnitude; };
+  const float* samples = block.samples.data();
+  int sound_count = 0;
+#pragma omp simd reduction(+ : sound_count)
+  for (std::size_t i = 0; i < block.samples.size(); ++i) sound_count += sound(samples[i]) ? 1 : 0;
+  if (sound_count == std::ssize(block.samples)) return;
+  const auto bad = std::ranges::find_if_not(block.samples, sound);
+  const std::ptrdiff_t frame = (bad - block.samples.begin()) / block.channels;
+  fail("the sample at {:.3f} s is {}", start_s + static_cast<double>(frame) / block.rate_hz,
+       std::isnan(*bad) ? "NaN" : fmt::format("{}, beyond the limit of {:g}", *bad, kMaxMagnitude));
+}
+
+/// One reading of a recording: decode, check, downmix, resample.
+class Pass {
+ public:
+  Pass(std::unique_ptr<AudioDecoder> decoder, const ReadOptions& options)
+      : decoder_(std::move(decoder)), options_(options), downmix_(options.channel) {}
+
+  std::size_t read(std::span<float> samples) {
+    std::size_t count = 0;
+    while (count < samples.size() && (!ready_.empty() || !ended_)) {
+      if (ready_.empty()) ready_ = produce();
+      const std::size_t step = std::min(ready_.size(), samples.size() - count);
+      std::copy_n(ready_.data(), step, samples.data() + count);
+      ready_ = ready_.subspan(step);
+      count += step;
+    }
+    return count;
+  }
+
+  double expected_s() const { return decoder_->expected_s(); }
+
+ private:
+  /// Some more samples, or none yet.
+  std::span<const float> produce() {
+    if (!block_) block_ = decoder_->next();
+    if (resampler_ && !drained_ && (block_->samples.empty() || block_->rate_hz != resampler_->from_hz())) {
+      drained_ = true;
+      return resampler_->finish();
+    }
+    if (std::exchange(drained_, false)) resampler_.reset();
+    const AudioBlock block = *std::exchange(block_, std::nullopt);
+    check_block(block, decoded_s_);
+    if (block.samples.empty()) {
+      ended_ = true;
+      const std::string shortfall = decoder_->shortfall();
+      if (!shortfall.empty()) fail("the audio ends at {:.2f} s, but {}", decoded_s_, shortfall);
+      return {};
+    }
+    const auto mono = downmix_(block);
+    decoded_s_ += static_cast<double>(mono.size()) / block.rate_hz;
+    if (block.rate_hz == options_.sample_rate_hz) return mono;
+    if (!resampler_) resampler_.emplace(block.rate_hz, options_.sample_rate_hz, options_.needed_hz);
+    return resampler_->push(mono);
+  }
+
+  std::unique_ptr<AudioDecoder> decoder_;
+  ReadOptions options_;
+  Downmix downmix_;
+  std::optional<Resampler> resampler_;
+  std::optional<AudioBlock> block_;  ///< Decoded, and waiting for the last rate's resampler to drain.
+  std::span<const float> ready_;
+  double decoded_s_ = 0;
+  bool drained_ = false, ended_ = false;
+};
+
+/// Calls `action`, and puts `name` before any error.
+template <typename Action>
+auto naming(const std::string& name, const Action& action) {
+  try {
+    return action();
+  } catch (const std::runtime_error& error) {
+    fail("{}: {}", name, error.what());
+  }
+}
+
+}  // namespace
+
+struct AudioReader::State {
+  std::string name;
+  ReadOptions options;
+  std::optional<InputFile> file;
+  std::function<std::unique_ptr<AudioDecoder>()> open;
+  std::optional<Pass> pass;
+};
+
+AudioReader::AudioReader(const std::filesystem::path& path, const ReadOptions& options)
+    : state_(std::make_unique<State>(path == "-" ? "standard input" : path.string(), options)) {
+  naming(name(), [&] { state_->file.emplace(path); });
+  state_->open = [&file = *state_->file] { return open_decoder(file); };
+  rewind();
+}
+
+AudioReader::AudioReader(std::span<const float> samples, int sample_rate_hz, const ReadOptions& options)
+    : state_(std::make_unique<State>("samples in memory", options)) {
+  naming(name(), [&] { check_rate(sample_rate_hz); });
+  state_->open = [=] { return std::make_unique<MemoryDecoder>(samples, sample_rate_hz); };
+  rewind();
+}
+
+AudioReader::~AudioReader() = default;
+
+std::size_t AudioReader::read(std::span<float> samples) {
+  return naming(name(), [&] { return state_->pass->read(samples); });
+}
+
+void AudioReader::rewind() {
+  check_rate(state_->options.sample_rate_hz);
+  state_->pass.reset();
+  naming(name(), [&] { state_->pass.emplace(state_->open(), state_->options); });
+}
+
+double AudioReader::expected_s() const { return state_->pass->expected_s(); }
+
+const std::string& AudioReader::name() const { return state_->name; }
+
+std::vector<float> read_audio(const std::filesystem::path& path, const ReadOptions& options) {
+  constexpr double kMaxReservedS = 1200;  // A header can claim any length.
+  AudioReader reader(path, options);
+  std::vector<float> samples;
+  samples.reserve(static_cast<std::size_t>(std::min(reader.expected_s(), kMaxReservedS) * options.sample_rate_hz) +
+                  kBlockSamples + 1);
+  for (std::size_t count = kBlockSamples; count == kBlockSamples;) {
+    const std::size_t size = samples.size();
+    samples.resize(size + kBlockSamples);
+    count = reader.read(std::span(samples).subspan(size));
+    samples.resize(size + count);
+  }
+  return samples;
+}
+
+}  // namespace neume
