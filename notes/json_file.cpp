@@ -117,11 +117,8 @@ std::string json_string(std::string_view text) {
 
 std::string format_json(std::span<const Song> songs) {
   std::string text = "{";
-  std::set<std::string> keys;
   for (const Song& song : songs) {
-    const std::string key = json_string(song.id);
-    if (!keys.insert(key).second) fail("two songs have the id {}", in_quotes(song.id));
-    text += fmt::format("{}\n  {}: [", keys.size() > 1 ? "," : "", key);
+    text += fmt::format("{}\n  {}: [", &song == songs.data() ? "" : ",", json_string(song.id));
     for (const Note& note : song.notes) {
       text += fmt::format("{}\n    [{}]", &note == song.notes.data() ? "" : ",", format_note(note, ", "));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 
 #include "base/error.h"
@@ -75,7 +76,13 @@ std::string format_songs(std::span<const Song> songs, NoteFormat format) {
   if (songs.size() != 1 && !holds_many_songs(format)) {
     fail<UsageError>("a {} file holds one song, not {}; use json or csv", name_of(kNoteFormats, format), songs.size());
   }
-  for (const Song& song : songs) check_writable(song);
+  std::set<std::string> ids;
+  for (const Song& song : songs) {
+    // Ids that differ only in bytes that are not UTF-8 are the same in JSON.
+    const std::string id = format == NoteFormat::kJson ? json_string(song.id) : song.id;
+    if (!ids.insert(id).second) fail("two songs have the id {}", in_quotes(song.id));
+    check_writable(song);
+  }
   switch (format) {
     case NoteFormat::kMidi:
       return format_midi(songs.front());

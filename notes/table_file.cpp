@@ -92,6 +92,7 @@ std::vector<Song> parse_table(std::string_view text, const std::string& id, cons
       auto& notes = notes_of(song_column ? song_id(row.fields[*song_column]) : id);
       // An id alone is a song with no notes.
       if (song_column && std::ranges::count(row.fields, "") + 1 == std::ssize(row.fields)) return;
+      if (columns.assumed()) std::erase(row.fields, "");  // Blank columns, or tabs that line the numbers up.
       check_extra_fields(row, columns, layout.separator);
       notes.push_back(parse_note(row, columns));
     });

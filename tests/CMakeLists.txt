@@ -14,3 +14,4 @@ function(neume_tests folder)
 endfunction()
 
 neume_tests(base neume_base)
+neume_tests(notes neume_notes)
