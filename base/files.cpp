@@ -1,6 +1,9 @@
 #include "base/files.h"
 
+#include <unistd.h>
+
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <fstream>
 #include <random>
@@ -13,6 +16,15 @@ namespace fs = std::filesystem;
 namespace {
 
 std::string last_system_error() { return std::generic_category().message(errno); }
+
+/// The temporary names in use. A signal handler can take no lock, so they sit in fixed slots.
+std::array<std::atomic<const char*>, 256> unfinished;
+
+void replace_unfinished(const char* from, const char* to) {
+  for (auto& slot : unfinished) {
+    if (const char* expected = from; slot.compare_exchange_strong(expected, to)) return;
+  }
+}
 
 }  // namespace
 
@@ -39,17 +51,25 @@ WholeFile::WholeFile(fs::path target) : target_(std::move(target)) {
   if (target_.has_parent_path()) fs::create_directories(target_.parent_path(), error);
   if (error) fail("{}: cannot create its folder: {}", target_.string(), error.message());
   temporary_ = target_.parent_path() / fmt::format(".neume-{:08x}.part", std::random_device()());
+  replace_unfinished(nullptr, temporary_.c_str());
 }
 
 WholeFile::~WholeFile() {
   std::error_code ignored;
   if (temporary_ != target_) fs::remove(temporary_, ignored);
+  replace_unfinished(temporary_.c_str(), nullptr);
 }
 
 void WholeFile::commit() {
   std::error_code error;
   if (temporary_ != target_) fs::rename(temporary_, target_, error);
   if (error) fail("{}: cannot write: {}", target_.string(), error.message());
+}
+
+void remove_unfinished_files() noexcept {
+  for (const auto& slot : unfinished) {
+    if (const char* name = slot) unlink(name);
+  }
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {

@@ -26,6 +26,9 @@ class WholeFile {
   std::filesystem::path temporary_;
 };
 
+/// Removes what every uncommitted `WholeFile` has written. For a signal handler that then ends the process.
+void remove_unfinished_files() noexcept;
+
 /// Writes `bytes` through a `WholeFile`.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
