@@ -1,0 +1,27 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace neume::cli {
+
+inline constexpr int kSuccess = 0;
+inline constexpr int kInputFailed = 1;
+inline constexpr int kWrongCall = 2;
+
+/// Does a command's work once its options are parsed, and returns the exit code. `main` reports what it throws: a
+/// `UsageError` is a wrong call, and anything else a failed input.
+using Action = std::function<int()>;
+
+/// Each of these declares a command's options, and has a file of its own and a line in the table in main.cpp.
+Action info_command(CLI::App& app);
+
+/// "neume: " and the message, on one line whatever the file names in it hold.
+std::string error_line(std::string_view message);
+
+/// Writes results to standard output. Throws an `Error` if they cannot be written.
+void print(std::string_view bytes);
+
+}  // namespace neume::cli

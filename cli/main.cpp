@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <map>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/installation.h"
+#include "cli/command.h"
+
+namespace neume::cli {
+namespace {
+
+struct Command {
+  const char* name;
+  const char* summary;
+  Action (*declare)(CLI::App&);
+};
+
+constexpr std::array kCommands{
+    Command{"info", "Show the version, the devices and the models", info_command},
+};
+
+void leave_no_partial_files() {
+  const auto stop = [](int number) {
+    remove_unfinished_files();
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  };
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    if (std::signal(number, stop) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
+  }
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Neume turns singing into notes.", "neume");
+  app.set_version_flag("--version", "neume " + version());
+  app.require_subcommand(0, 1);
+  std::map<const CLI::App*, Action> actions;
+  for (const Command& command : kCommands) {
+    CLI::App* options = app.add_subcommand(command.name, command.summary);
+    actions[options] = command.declare(*options);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    std::string_view message = error.what();
+    if (message.starts_with("neume: ")) message.remove_prefix(message.find(' ') + 1);
+    fail<UsageError>("{}; see neume {}--help", message, chosen.empty() ? "" : chosen[0]->get_name() + " ");
+  }
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return kWrongCall;
+  }
+  return actions.at(app.get_subcommands()[0])();
+}
+
+int report(const std::exception& error, int code) {
+  std::fprintf(stderr, "%s\n", error_line(error.what()).c_str());
+  return code;
+}
+
+}  // namespace
+
+std::string error_line(std::string_view message) {
+  std::string line = "neume: " + std::string(message);
+  std::ranges::replace_if(
+      line, [](unsigned char c) { return c < ' '; }, ' ');
+  return line;
+}
+
+void print(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0) {
+    fail("standard output: cannot write: {}", std::generic_category().message(errno));
+  }
+}
+
+}  // namespace neume::cli
+
+int main(int argc, char** argv) {
+  using namespace neume::cli;
+  leave_no_partial_files();
+  try {
+    return run(argc, argv);
+  } catch (const neume::UsageError& error) {
+    return report(error, kWrongCall);
+  } catch (const std::exception& error) {
+    return report(error, kInputFailed);
+  }
+}
