@@ -53,8 +53,14 @@ struct LayerTarget {
 /// The number of windows that `device` best takes through all layers together.
 std::size_t preferred_windows(const Device& device);
 
+/// The room that the maps of `windows` windows need between layers. A GPU pads windows and channels to whole 16s.
+inline std::size_t map_bytes(MapShape shape, std::size_t windows) {
+  shape.channels = (shape.channels + 15) / 16 * 16;
+  return shape.size() * ((windows + 15) / 16 * 16) * sizeof(float);
+}
+
 /// A layer with its weights packed for one device. Maps between layers are in a format that belongs to the device and
-/// precision, and take at most four bytes a value. A call runs on its own thread, and calls with different workspaces
+/// precision, and take at most `map_bytes`. A call runs on its own thread, and calls with different workspaces
 /// may run at once.
 class WindowLayer {
  public:
