@@ -16,6 +16,8 @@ inline constexpr int kWrongCall = 2;
 using Action = std::function<int()>;
 
 /// Each of these declares a command's options, and has a file of its own and a line in the table in main.cpp.
+Action convert_command(CLI::App& app);
+Action evaluate_command(CLI::App& app);
 Action info_command(CLI::App& app);
 
 /// "neume: " and the message, on one line whatever the file names in it hold.

@@ -21,6 +21,8 @@ struct Command {
 };
 
 constexpr std::array kCommands{
+    Command{"convert", "Write a note file in another format", convert_command},
+    Command{"evaluate", "Score notes against a reference", evaluate_command},
     Command{"info", "Show the version, the devices and the models", info_command},
 };
 
