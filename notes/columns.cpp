@@ -129,13 +129,17 @@ Note Columns::note(std::size_t values,
   return note;
 }
 
-void Columns::check_plausible(std::span<const Note> notes) const {
+void Columns::check_plausible(std::span<const Note> notes, std::size_t values) const {
   constexpr double kLowestAudibleMidi = 12;
-  if (!assumed_ || notes.empty() || std::ranges::max(notes, {}, &Note::pitch_midi).pitch_midi >= kLowestAudibleMidi) {
-    return;
+  if (!assumed_ || notes.empty()) return;
+  if (values > size_ && std::ranges::all_of(notes, [](const Note& n) { return n.onset_s == std::floor(n.onset_s); })) {
+    fail("the first of {} values is always a whole number, and may not be the onset; {}", values,
+         advice("_,onset,offset,pitch"));
   }
-  fail("the pitch, {}, is too low to hear, as are all the others; {}", notes.front().pitch_midi,
-       advice("onset,pitch,duration"));
+  if (std::ranges::all_of(notes, [](const Note& note) { return note.pitch_midi < kLowestAudibleMidi; })) {
+    fail("the pitch, {}, is too low to hear, as are all the others; {}", notes.front().pitch_midi,
+         advice("onset,pitch,duration"));
+  }
 }
 
 std::string Columns::advice(std::string_view example) const {

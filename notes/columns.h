@@ -31,8 +31,8 @@ class Columns {
   Note note(std::size_t values,
             const std::function<std::optional<double>(std::size_t, std::string_view)>& number) const;
 
-  /// Throws if the columns were assumed, and the pitches of a whole song look more like times.
-  void check_plausible(std::span<const Note> notes) const;
+  /// Throws if the columns were assumed, and a whole song suggests others. Its widest row had `values` values.
+  void check_plausible(std::span<const Note> notes, std::size_t values) const;
 
   /// The end of a message, naming the option that settles an ambiguity.
   std::string advice(std::string_view example) const;

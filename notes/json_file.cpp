@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "notes/columns.h"
@@ -43,7 +45,7 @@ class SongCollector final : public nlohmann::json_sax<json> {
       if (level_ == kValues) {
         add_note();
       } else {
-        columns_.check_plausible(songs_.back().notes);
+        columns_.check_plausible(songs_.back().notes, std::exchange(widest_, 0));
       }
     } catch (const Error& error) {
       fail("{}: {}", place(level_ == kValues ? songs_.back().notes.size() : 0), error.what());
@@ -81,9 +83,7 @@ class SongCollector final : public nlohmann::json_sax<json> {
   }
 
   void add_note() {
-    if (columns_.assumed() && values_.size() > columns_.size()) {
-      fail("has more than three numbers; {}", columns_.advice("onset,offset,pitch,_"));
-    }
+    widest_ = std::max(widest_, values_.size());
     const auto value = [&](std::size_t position, std::string_view /*name*/) { return values_[position]; };
     songs_.back().notes.push_back(columns_.note(values_.size(), value));
   }
@@ -101,6 +101,7 @@ class SongCollector final : public nlohmann::json_sax<json> {
   std::vector<Song> songs_;
   std::set<std::string> ids_;
   std::vector<double> values_;
+  std::size_t widest_ = 0;
 };
 
 }  // namespace

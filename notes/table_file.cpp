@@ -35,20 +35,12 @@ auto at_line(std::size_t line, const Function& function) {
   }
 }
 
-bool is_comment(const Row& row, const Columns& columns) {
-  return row.fields.front().starts_with('#') && (columns.position(Columns::kSong) != 0 || row.fields.size() == 1);
-}
-
-/// Numbers past the known columns may mean that those are not what they seem.
-void check_extra_fields(const Row& row, const Columns& columns, char separator) {
-  if (row.fields.size() <= columns.size()) return;
-  if (separator == ',' && row.text.find('.') == std::string_view::npos) {
-    fail("has {} values, not {}; put numbers with decimal commas in quotes, or {}", row.fields.size(), columns.size(),
-         columns.advice("onset,offset,pitch,_"));
-  }
-  if (columns.assumed() && parse_number(row.fields[columns.size()])) {
-    fail("has more than three numbers, and there is no header; {}", columns.advice("onset,offset,pitch,_"));
-  }
+/// Between commas, "0,5,1,5,60" may be three numbers or five.
+void check_commas(const Row& row, const Columns& columns) {
+  if (row.fields.size() <= columns.size() || row.text.find('.') != std::string_view::npos) return;
+  if (!parse_number(row.fields[columns.size()])) return;
+  fail("has {} values, not {}; put numbers with decimal commas in quotes, or {}", row.fields.size(), columns.size(),
+       columns.advice("onset,offset,pitch,_"));
 }
 
 Note parse_note(const Row& row, const Columns& columns) {
@@ -75,11 +67,12 @@ std::vector<Song> parse_table(std::string_view text, const std::string& id, cons
     return songs[place->second].notes;
   };
 
-  std::size_t first_line = 0;
+  std::size_t first_line = 0, widest = 0;
   bool has_title = false;
   RowReader reader(text, layout.separator);
   for (Row row; reader.next(row);) {
-    if (is_comment(row, columns)) continue;
+    const bool starts_with_id = song_column == 0 && row.fields.size() > 1;
+    if (is_comment(row) && !starts_with_id) continue;
     if (row.line <= layout.preamble_line) {
       has_title = layout.header.empty();
       continue;
@@ -93,13 +86,14 @@ std::vector<Song> parse_table(std::string_view text, const std::string& id, cons
       // An id alone is a song with no notes.
       if (song_column && std::ranges::count(row.fields, "") + 1 == std::ssize(row.fields)) return;
       if (columns.assumed()) std::erase(row.fields, "");  // Blank columns, or tabs that line the numbers up.
-      check_extra_fields(row, columns, layout.separator);
+      if (layout.separator == ',') check_commas(row, columns);
+      if (row.fields.size() > columns.size() && parse_number(row.fields[columns.size()])) widest = row.fields.size();
       notes.push_back(parse_note(row, columns));
     });
   }
   if (songs.empty() && has_title) fail("is not a note file: no line holds an onset, an offset and a pitch");
   if (songs.empty() && !song_column) return {{id, {}}};
-  for (const Song& song : songs) at_line(first_line, [&] { columns.check_plausible(song.notes); });
+  for (const Song& song : songs) at_line(first_line, [&] { columns.check_plausible(song.notes, widest); });
   return songs;
 }
 

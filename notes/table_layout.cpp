@@ -1,6 +1,7 @@
 #include "notes/table_layout.h"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -19,7 +20,7 @@ bool is_number(const std::string& field) { return parse_number(field).has_value(
 
 /// Counts no further than a note needs.
 std::size_t count_numbers(const Row& row) {
-  if (row.text.starts_with('#')) return 0;
+  if (is_comment(row)) return 0;
   return std::min<std::size_t>(std::ranges::count_if(row.fields, is_number), kNoteValues);
 }
 
@@ -58,12 +59,12 @@ std::vector<std::string> split_header(std::string_view text, char separator) {
   return names;
 }
 
-/// Takes the row with the most known names. Some files separate the header differently from the notes.
+/// Takes the last row that names the most of a note's values. Some files separate it differently from the notes.
 void find_header(std::span<const Row> preamble, TableLayout& layout) {
   std::size_t most = 0;
   for (const Row& row : preamble) {
     const auto consider = [&](std::vector<std::string> names, std::size_t least) {
-      const std::size_t known = Columns::count_known(names);
+      const std::size_t known = std::min(Columns::count_known(names), kNoteValues);
       if (names.size() < kNoteValues || known < std::max(least, most)) return;
       most = known;
       layout.header = std::move(names);
@@ -81,10 +82,17 @@ void find_header(std::span<const Row> preamble, TableLayout& layout) {
 /// A note with one bad value is not a title.
 bool is_title(const Row& row) {
   const auto values = std::span(row.fields).first(std::min(row.fields.size(), kNoteValues));
-  return row.text.starts_with('#') || (!is_number(values[0]) && std::ranges::count_if(values, is_number) < 2);
+  return is_comment(row) || (!is_number(values[0]) && std::ranges::count_if(values, is_number) < 2);
 }
 
 }  // namespace
+
+bool is_comment(const Row& row) {
+  const std::string& first = row.fields.front();
+  if (!first.starts_with('#')) return false;
+  const bool error_code = first.size() > 1 && (first[1] == '#' || (first[1] >= 'A' && first[1] <= 'Z'));
+  return !error_code || std::ranges::none_of(row.fields | std::views::take(2), is_number);
+}
 
 TableLayout find_layout(std::string_view text) {
   TableLayout layout{.separator = find_separator(text)};

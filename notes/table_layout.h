@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "notes/delimited.h"
+
 namespace neume {
 
 /// How a table of notes was saved.
@@ -13,6 +15,9 @@ struct TableLayout {
   std::vector<std::string> header;  ///< Empty if there is none.
   std::size_t preamble_line = 0;    ///< The header's line, or else the last title's, or else 0. Notes come after it.
 };
+
+/// A row that starts with '#', unless it is a note whose first cell is a spreadsheet's error, such as "#REF!".
+bool is_comment(const Row& row);
 
 /// Works the layout out from the first rows.
 TableLayout find_layout(std::string_view text);
