@@ -10,8 +10,6 @@ namespace neume::cuda {
 namespace {
 
 constexpr int kOldestCapability = 75;
-/// A kernel must ask for more shared memory than this.
-constexpr std::size_t kDefaultSharedBytes = 48 << 10;
 
 /// Why the GPU `index` cannot be used, or nothing if it can.
 std::string obstacle(int index) {
@@ -59,12 +57,6 @@ void launch_erased(const Device& device, const void* kernel, Grid grid, void** a
   if (grid.blocks == 0) return;
   if (grid.blocks > INT_MAX) fail("cannot start a GPU kernel of {} blocks; use a smaller batch", grid.blocks);
   cudaStream_t stream = select(device);
-  if (grid.shared_bytes > kDefaultSharedBytes) {
-    // Always the same limit, since other threads may be launching this kernel too.
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin)),
-          "cannot give a GPU kernel its shared memory");
-  }
   check(cudaLaunchKernel(kernel, dim3(grid.blocks), dim3(grid.threads), arguments, grid.shared_bytes, stream),
         "cannot start a GPU kernel");
 }

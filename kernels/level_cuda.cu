@@ -34,8 +34,8 @@ __global__ void divide_rows(float* frames, std::size_t rows, std::size_t clip_ro
 void divide_by_running_level(std::span<float> frames, std::size_t clips, std::span<float> peaks, const Device& device) {
   const std::size_t rows = frames.size() / kBins;
   if (rows == 0) return;
-  launch(device, find_peaks, thread_each(rows * kWarp), frames.data(), rows, peaks.data());
-  launch(device, divide_rows, thread_each(rows * kWarp), frames.data(), rows, rows / clips, peaks.data());
+  launch(device, find_peaks, warp_each(rows), frames.data(), rows, peaks.data());
+  launch(device, divide_rows, warp_each(rows), frames.data(), rows, rows / clips, peaks.data());
 }
 
 }  // namespace neume::cuda

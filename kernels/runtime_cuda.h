@@ -9,6 +9,8 @@
 /// What the host side of every CUDA file shares.
 namespace neume::cuda {
 
+inline constexpr int kWarp = 32;
+
 /// Unless `status` is success, throws `OutOfMemory` or an `Error` that starts with `action`.
 void check(cudaError_t status, const char* action);
 
@@ -36,6 +38,11 @@ struct Grid {
 
 /// The launch of a kernel that has one thread for each of `count` things.
 inline Grid thread_each(std::size_t count) { return {groups_of(count, 256), 256}; }
+
+/// The launch of a kernel that has one warp for each of `count` things.
+inline Grid warp_each(std::size_t count, int block_warps = 8) {
+  return {groups_of(count, block_warps), block_warps * kWarp};
+}
 
 void launch_erased(const Device& device, const void* kernel, Grid grid, void** arguments);
 

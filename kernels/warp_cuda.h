@@ -1,13 +1,12 @@
 #pragma once
 
-#include <cuda_runtime.h>
-
 #include <cstddef>
 
-/// Where a thread is, and what the threads of a warp work out together. For .cu files only.
+#include "kernels/runtime_cuda.h"
+
+/// What the kernels of every CUDA file share. For .cu files only.
 namespace neume::cuda {
 
-inline constexpr int kWarp = 32;
 inline constexpr unsigned kAllLanes = 0xffffffffU;
 
 __device__ inline int lane_index() { return threadIdx.x % kWarp; }
@@ -20,6 +19,9 @@ __device__ T* shared_memory() {
   extern __shared__ uint4 shared_words[];
   return reinterpret_cast<T*>(shared_words);
 }
+
+__device__ inline float sigmoid(float x) { return __fdividef(1, 1 + __expf(-x)); }
+__device__ inline float silu(float x) { return x * sigmoid(x); }
 
 __device__ inline float warp_sum(float value) {
   for (int step = kWarp / 2; step > 0; step /= 2) value += __shfl_xor_sync(kAllLanes, value, step);

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "kernels/tile_math_cuda.h"
+
+/// The fp16 maps of an EfficientNet. For .cu files only.
+namespace neume::cuda {
+
+/// Maps as [packs, groups, pixels] tiles. The rows of a tile are a pack of 16 windows at one pixel, so all the pixels
+/// of a window's channel fall to one lane, and filtering or pooling them needs no exchange between threads.
+struct TileMap {
+  Tile* tiles = nullptr;
+  int groups = 0, pixels = 0;
+
+  /// This lane's share of one tile.
+  __device__ Tile* at(int pack, int group, int pixel = 0) const {
+    return share_of(tiles, (static_cast<std::size_t>(pack) * groups + group) * pixels + pixel);
+  }
+
+  std::size_t bytes(std::size_t packs) const { return packs * groups * pixels * kWarp * sizeof(Tile); }
+};
+
+/// Reads a run of neighbouring pixels from any group. Pixels past the map's end repeat its last.
+class PixelRun {
+ public:
+  __device__ PixelRun(const TileMap& map, int pack, int first_pixel)
+      : first_(map.at(pack, 0, first_pixel)), stride_(map.pixels * kWarp), last_(map.pixels - 1 - first_pixel) {}
+
+  __device__ Tile operator()(int group, int pixel) const {
+    return load(first_ + group * stride_ + (pixel == 0 ? 0 : min(pixel, last_) * kWarp));
+  }
+
+ private:
+  const Tile* first_;
+  int stride_, last_;
+};
+
+/// A warp's place in a grid of [packs, parts, columns] warps.
+struct WarpPlace {
+  __device__ WarpPlace(int parts, int columns) {
+    const unsigned warp = grid_thread() / kWarp;
+    column = warp % columns;
+    part = warp / columns % parts;
+    pack = warp / columns / parts;
+  }
+
+  int pack, part, column;
+};
+
+}  // namespace neume::cuda
