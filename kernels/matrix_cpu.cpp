@@ -3,6 +3,7 @@
 #include <hwy/aligned_allocator.h>
 
 #include <algorithm>
+#include <type_traits>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
@@ -45,6 +46,7 @@ class PanelMatrix final : public Matrix {
   std::size_t packed_size() const override { return round_up(words_, kLanes); }
 
   Rows<const float> pack(Rows<const float> input, std::size_t rows, const float* gate, float* space) const override {
+    if (std::is_same_v<Math, Float32> && gate == nullptr) return input;
     for (std::size_t row = 0; row < rows; ++row) pack_row(input[row], gate, space + row * packed_size());
     return {space, packed_size()};
   }

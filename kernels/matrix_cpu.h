@@ -25,6 +25,7 @@ struct Rows {
   std::size_t stride = 0;
 
   T* operator[](std::size_t row) const { return data + row * stride; }
+  operator Rows<const T>() const { return {data, stride}; }
 };
 
 /// A stretch of a matrix's inputs, which is read at `offset` from the start of each row.
@@ -57,6 +58,7 @@ class Matrix {
   virtual std::size_t packed_size() const = 0;
 
   /// Multiplies each row by `gate`, if there is one, and writes it to `space` in the form that `multiply` reads.
+  /// Returns those rows, or `input` if that would only copy it.
   virtual Rows<const float> pack(Rows<const float> input, std::size_t rows, const float* gate, float* space) const = 0;
 
   /// Computes the outputs of one panel into the start of each output row.

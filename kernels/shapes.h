@@ -17,4 +17,10 @@ inline std::size_t count_rows(std::string_view what, std::size_t size, std::size
   return size / row_size;
 }
 
+inline void check_channels(std::string_view what, int channels, int multiple) {
+  if (channels < 1 || channels % multiple != 0) {
+    fail("{} has {} channels; use a positive multiple of {}", what, channels, multiple);
+  }
+}
+
 }  // namespace neume
