@@ -1,0 +1,1 @@
+"""Times Neume beside its peers."""
