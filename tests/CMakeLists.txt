@@ -14,4 +14,5 @@ function(neume_tests folder)
 endfunction()
 
 neume_tests(base neume_base)
+neume_tests(kernels neume_kernels)
 neume_tests(notes neume_notes)
