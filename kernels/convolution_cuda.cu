@@ -24,7 +24,7 @@ struct Arguments {
 template <int kGroups>
 __global__ void __launch_bounds__(256) convolve(const __grid_constant__ Arguments a) {
   const int columns = groups_of(a.layer.groups, kGroups);
-  const std::size_t warp = grid_thread() / kWarp;
+  const std::size_t warp = static_cast<std::size_t>(blockIdx.x) * (blockDim.x / kWarp) + warp_index();
   const std::int64_t first = warp / columns * kWarpTiles * kTileSide;
   if (first >= a.positions) return;
   // This lane's positions are 8 apart.

@@ -53,10 +53,13 @@ struct LayerTarget {
 /// The number of windows that `device` best takes through all layers together.
 std::size_t preferred_windows(const Device& device);
 
+/// A layer may read this far past the end of a map.
+inline constexpr std::size_t kSpareMapBytes = 4096;
+
 /// The room that the maps of `windows` windows need between layers. A GPU pads windows and channels to whole 16s.
 inline std::size_t map_bytes(MapShape shape, std::size_t windows) {
   shape.channels = (shape.channels + 15) / 16 * 16;
-  return shape.size() * ((windows + 15) / 16 * 16) * sizeof(float);
+  return shape.size() * ((windows + 15) / 16 * 16) * sizeof(float) + kSpareMapBytes;
 }
 
 /// A layer with its weights packed for one device. Maps between layers are in a format that belongs to the device and

@@ -163,7 +163,7 @@ class Block : public WindowLayer {
 
   std::size_t workspace_bytes() const override {
     const TileMap filtered = map_at(nullptr, filtered_);
-    return TileMap{nullptr, filtered.groups, filtered.pixels + filter_.bands() + 1}.bytes(max_packs_);
+    return TileMap{nullptr, filtered.groups, filtered.pixels + filter_.bands() + 1}.bytes(max_packs_) + kSpareMapBytes;
   }
 
   void run(const void* input, void* output, std::size_t windows, void* workspace) const override {

@@ -26,9 +26,9 @@ TiledWeights::TiledWeights(const Device& device, int inputs, const std::function
       for (int lane = 0; lane < kWarp; ++lane) {
         Tile& tile = tiles[(step * padded_groups + group) * kWarp + lane];
         for (int i = 0; i < 4; ++i) {
-          // Outputs are dealt to the rows so that the products come out in the order of a `Tile`.
-          const int row = lane / 4, output = group * kTileSide + row / 2 * 4 + i % 2 * 2 + row % 2;
-          const int input = step * kTileSide + lane % 4 * 4 + i / 2 * 2;
+          // This order of outputs makes the products come out as a `Tile`.
+          const int row = lane / 4, output = group * kTileSide + row / 2 * 4 + i / 2 * 2 + row % 2;
+          const int input = step * kTileSide + lane % 4 * 4 + i % 2 * 2;
           tile.pairs[i] = __half2(half_at(output, input), half_at(output, input + 1));
         }
       }

@@ -25,7 +25,7 @@ inline constexpr int kSpareGroups = 3;
 
 /// A linear layer as a kernel sees it. A step is 16 inputs, and a group is 16 outputs.
 struct TiledLinear {
-  const Tile* weights = nullptr;  ///< [steps, groups + kSpareGroups, kWarp], with a row for each output.
+  const Tile* weights = nullptr;  ///< [steps, groups + kSpareGroups, kWarp], in the order that `add_product` takes.
   const float4* bias = nullptr;   ///< [groups + kSpareGroups, 4]
   int steps = 0, groups = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/efficientnet_layers.h"
 #include "kernels/tile_math_cuda.h"
 
 /// The fp16 maps of an EfficientNet. For .cu files only.
@@ -19,25 +20,27 @@ struct TileMap {
   std::size_t bytes(std::size_t packs) const { return packs * groups * pixels * kWarp * sizeof(Tile); }
 };
 
-/// Reads a run of neighbouring pixels from any group. Pixels past the map's end repeat its last.
+/// Reads a run of neighbouring pixels from any group. It may go on for `kSparePixels` past the end of a map, which
+/// costs less than checking; what is computed from those must be dropped.
 class PixelRun {
  public:
-  __device__ PixelRun(const TileMap& map, int pack, int first_pixel)
-      : first_(map.at(pack, 0, first_pixel)), stride_(map.pixels * kWarp), last_(map.pixels - 1 - first_pixel) {}
+  static constexpr int kSparePixels = 5;
+  static_assert(kSparePixels * kWarp * sizeof(Tile) <= kSpareMapBytes);
 
-  __device__ Tile operator()(int group, int pixel) const {
-    return load(first_ + group * stride_ + (pixel == 0 ? 0 : min(pixel, last_) * kWarp));
-  }
+  __device__ PixelRun(const TileMap& map, int pack, int first_pixel)
+      : first_(map.at(pack, 0, first_pixel)), stride_(map.pixels * kWarp) {}
+
+  __device__ Tile operator()(int group, int pixel) const { return load(first_ + group * stride_ + pixel * kWarp); }
 
  private:
   const Tile* first_;
-  int stride_, last_;
+  int stride_;
 };
 
 /// A warp's place in a grid of [packs, parts, columns] warps.
 struct WarpPlace {
   __device__ WarpPlace(int parts, int columns) {
-    const unsigned warp = grid_thread() / kWarp;
+    const unsigned warp = blockIdx.x * (blockDim.x / kWarp) + warp_index();
     column = warp % columns;
     part = warp / columns % parts;
     pack = warp / columns / parts;

@@ -85,8 +85,8 @@ __device__ inline Tile silu_of_twice(const Tile& h) {
 }
 
 __device__ inline void add_product(Sums& sums, const Tile& input, const Tile& weights) {
-  mma(sums.pairs[0], sums.pairs[1], input.pairs, weights.pairs[0], weights.pairs[2]);
-  mma(sums.pairs[2], sums.pairs[3], input.pairs, weights.pairs[1], weights.pairs[3]);
+  mma(sums.pairs[0], sums.pairs[1], input.pairs, weights.pairs[0], weights.pairs[1]);
+  mma(sums.pairs[2], sums.pairs[3], input.pairs, weights.pairs[2], weights.pairs[3]);
 }
 
 /// Adds `tile` in fp32. A product with the identity takes fewer instructions than converting would.
@@ -119,22 +119,25 @@ struct Products {
     }
   }
 
-  /// Takes in `steps` steps from `first_step` on. `input(step, t)` counts its steps from 0.
+  /// Takes in `steps` steps, at least one, from `first_step` on. `input(step, t)` counts its steps from 0.
   template <int kUnroll = 2, typename Input>
   __device__ void add(int first_step, int steps, Input input) {
-#pragma unroll kUnroll
-    for (int step = 0; step < steps; ++step) {
-      const Tile* from = weights_of(layer, first_step + step, first_group);
+    const Tile* from = weights_of(layer, first_step, first_group);
+    const auto add_step = [&](int step) {
       Tile weights[kGroups];
 #pragma unroll
       for (int g = 0; g < kGroups; ++g) weights[g] = load(from + g * kWarp);
+      from += (layer.groups + kSpareGroups) * kWarp;
 #pragma unroll
       for (int t = 0; t < kTiles; ++t) {
         const Tile tile = input(step, t);
 #pragma unroll
         for (int g = 0; g < kGroups; ++g) add_product(sums[t][g], tile, weights[g]);
       }
-    }
+    };
+    add_step(0);  // Outside the loop, this reads the bias where it is, with no copy for each tile.
+#pragma unroll kUnroll
+    for (int step = 1; step < steps; ++step) add_step(step);
   }
 
   /// Calls `take(t, group, sums)` for the groups that the layer has.

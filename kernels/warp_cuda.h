@@ -10,7 +10,8 @@ namespace neume::cuda {
 inline constexpr unsigned kAllLanes = 0xffffffffU;
 
 __device__ inline int lane_index() { return threadIdx.x % kWarp; }
-__device__ inline int warp_index() { return threadIdx.x / kWarp; }
+/// The shuffle shows the compiler that the lanes agree, so that it drops its guards against their diverging.
+__device__ inline int warp_index() { return __shfl_sync(kAllLanes, static_cast<int>(threadIdx.x / kWarp), 0); }
 __device__ inline std::size_t grid_thread() { return static_cast<std::size_t>(blockIdx.x) * blockDim.x + threadIdx.x; }
 
 /// The block's dynamic shared memory.
