@@ -32,6 +32,7 @@ class AudioDecoder {
   virtual std::string shortfall() = 0;
   /// The length if the file gives it, and otherwise a guess.
   virtual double expected_s() const = 0;
+  virtual bool compressed() const { return true; }
 };
 
 /// The decoder that the file's content calls for. `file` must outlive it.

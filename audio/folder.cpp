@@ -13,6 +13,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return extension;
+}
+
 bool holds_audio(const fs::path& path) {
   try {
     const InputFile file(path);
@@ -45,9 +51,15 @@ bool has_audio_extension(const fs::path& path) {
       ".3gp", ".aac",  ".ac3",  ".aif", ".aifc", ".aiff", ".amr",  ".ape",  ".au",  ".avi",  ".caf", ".flac", ".flv",
       ".m4a", ".m4b",  ".m4v",  ".mka", ".mkv",  ".mov",  ".mp2",  ".mp3",  ".mp4", ".mpeg", ".mpg", ".oga",  ".ogg",
       ".ogv", ".opus", ".rf64", ".w64", ".wav",  ".wave", ".weba", ".webm", ".wma", ".wmv",  ".wv"};
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return std::ranges::find(kExtensions, extension) != kExtensions.end();
+  return std::ranges::find(kExtensions, extension_of(path)) != kExtensions.end();
+}
+
+double guess_length_s(const fs::path& path) {
+  constexpr std::array kLossy{".aac", ".m4a", ".mp3", ".ogg", ".opus", ".webm", ".wma"};
+  const bool lossy = std::ranges::find(kLossy, extension_of(path)) != kLossy.end();
+  std::error_code error;
+  const auto bytes = fs::file_size(path, error);
+  return error ? 0 : static_cast<double>(bytes) / (lossy ? 20e3 : 120e3);
 }
 
 std::vector<fs::path> find_audio_files(const fs::path& folder) {

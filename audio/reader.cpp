@@ -8,6 +8,7 @@
 
 #include "audio/decoder.h"
 #include "audio/downmix.h"
+#include "audio/replay.h"
 #include "audio/resampler.h"
 #include "base/error.h"
 
@@ -29,6 +30,7 @@ class MemoryDecoder : public AudioDecoder {
   }
   std::string shortfall() override { return {}; }
   double expected_s() const override { return length_s_; }
+  bool compressed() const override { return false; }
 
  private:
   std::span<const float> rest_;
@@ -77,6 +79,7 @@ class Pass {
   }
 
   double expected_s() const { return decoder_->expected_s(); }
+  bool costly() const { return decoder_->compressed() || resampler_.has_value(); }
 
  private:
   /// Some more samples, or none yet.
@@ -130,6 +133,7 @@ struct AudioReader::State {
   std::optional<InputFile> file;
   std::function<std::unique_ptr<AudioDecoder>()> open;
   std::optional<Pass> pass;
+  Replay replay;
 };
 
 AudioReader::AudioReader(const std::filesystem::path& path, const ReadOptions& options)
@@ -149,11 +153,18 @@ AudioReader::AudioReader(std::span<const float> samples, int sample_rate_hz, con
 AudioReader::~AudioReader() = default;
 
 std::size_t AudioReader::read(std::span<float> samples) {
-  return naming(name(), [&] { return state_->pass->read(samples); });
+  return naming(name(), [&] {
+    const std::size_t replayed = state_->replay.read(samples);
+    const auto fresh = samples.subspan(replayed, state_->pass->read(samples.subspan(replayed)));
+    if (!state_->options.will_rewind || !state_->pass->costly()) state_->replay.abandon();
+    state_->replay.keep(fresh);
+    return replayed + fresh.size();
+  });
 }
 
 void AudioReader::rewind() {
   check_rate(state_->options.sample_rate_hz);
+  if (state_->replay.rewind()) return;
   state_->pass.reset();
   naming(name(), [&] { state_->pass.emplace(state_->open(), state_->options); });
 }

@@ -18,6 +18,8 @@ struct ReadOptions {
   int sample_rate_hz = kSampleRateHz;
   int channel = -1;   ///< One channel, counted from 0; or -1 for a downmix of all.
   int needed_hz = 0;  ///< Resampling may dull higher frequencies, which is faster; 0 keeps all.
+  /// Keeps samples that were costly to decode in an unnamed file, up to 25 minutes of them, for `rewind`.
+  bool will_rewind = false;
 };
 
 /// A recording as a stream of mono samples. The path "-" is standard input. Errors name the file and the cause. A file

@@ -89,6 +89,9 @@ class SndfileDecoder : public AudioDecoder {
   }
 
   double expected_s() const override { return sound_->info.frames < kEndless ? seconds(sound_->info.frames) : 0; }
+  bool compressed() const override {
+    return sound_->container() == SF_FORMAT_FLAC || sound_->container() == SF_FORMAT_OGG;
+  }
 
  private:
   double seconds(std::int64_t frames) const { return static_cast<double>(frames) / sound_->info.samplerate; }
