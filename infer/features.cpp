@@ -1,0 +1,83 @@
+#include "infer/features.h"
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "infer/chunker.h"
+#include "infer/pipeline.h"
+
+namespace neume {
+namespace {
+
+/// Writes rows of `kBins` floats as they come, and their number at the end.
+class NpySink : public Sink<float> {
+ public:
+  explicit NpySink(const std::filesystem::path& path)
+      : path_(path), file_(path), out_(file_.temporary(), std::ios::binary) {
+    out_ << header();
+  }
+
+  void push(std::span<const float> values) override {
+    out_.write(reinterpret_cast<const char*>(values.data()), static_cast<std::streamsize>(values.size_bytes()));
+    check();
+    rows_ += values.size() / kBins;
+  }
+
+  void finish() override {
+    out_.seekp(0) << header();
+    out_.close();
+    check();
+    file_.commit();
+  }
+
+ private:
+  /// Version 1.0. It is 128 bytes long whatever the number of rows.
+  std::string header() const {
+    const char order = std::endian::native == std::endian::little ? '<' : '>';
+    const auto fields =
+        fmt::format("{{'descr': '{}f4', 'fortran_order': False, 'shape': ({}, {})}}", order, rows_, kBins);
+    return std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:<117}\n", fields);
+  }
+
+  void check() const {
+    if (!out_) fail("{}: cannot write: {}", path_.string(), std::generic_category().message(errno));
+  }
+
+  std::filesystem::path path_;
+  WholeFile file_;
+  std::ofstream out_;
+  std::size_t rows_ = 0;
+};
+
+}  // namespace
+
+std::vector<float> cqt_frames(std::span<const float> samples, const Device& device, Cqt::Output output) {
+  constexpr std::int64_t kMaxRows = 2048;
+  const Stages stages{.cqt = output};
+  const auto frames = static_cast<std::int64_t>(frame_count(samples.size()));
+  const std::int64_t rows = std::min(kMaxRows, frames + halo_for({}, false).total());
+  Lane lane(stages, device, rows, device.is_cuda());
+  Tape tape(device, rows, stages.width());
+  AudioReader reader(samples, kSampleRateHz);
+  Chunker chunker(reader, {0, frames}, lane.halo(), false);
+  std::vector<float> values;
+  values.reserve(frames * stages.width());
+  for (Chunk chunk; !chunk.last; tape.clear()) {
+    chunk = chunker.cut(tape);
+    lane.run(tape);
+    const auto outputs = tape.outputs(chunk.first_row, chunk.frames.size());
+    values.insert(values.end(), outputs.begin(), outputs.end());
+  }
+  return values;
+}
+
+void write_features(const Job& job, std::span<const std::filesystem::path> outputs, DeviceChoice device, int threads) {
+  Pipeline({}, device, threads).run(job, [&](std::size_t index) { return std::make_unique<NpySink>(outputs[index]); });
+}
+
+}  // namespace neume

@@ -1,0 +1,74 @@
+#include "infer/frame_finder.h"
+
+#include <utility>
+
+#include "infer/engines.h"
+
+namespace neume {
+namespace {
+
+/// Both shipped architectures do about this much arithmetic for each weight and frame.
+constexpr double kFlopPerWeight = 15;
+
+Stages stages_of(const Checkpoint& checkpoint, const RunOptions& options) {
+  if (options.engine == Engine::kFused && !has_fused_engine(checkpoint)) {
+    fail<UsageError>("{} has no fused engine; use the engine torch", checkpoint.architecture);
+  }
+  const bool fused = options.engine != Engine::kTorch && has_fused_engine(checkpoint);
+  Stages stages{.level = checkpoint.level, .model_outputs = output_count(checkpoint.head)};
+  stages.make_model = [&checkpoint, fused, fp32 = options.force_fp32](const Device& device, std::size_t max_rows) {
+    return (fused ? make_fused_model : make_torch_model)(checkpoint, {device, fp32, max_rows});
+  };
+  for (const auto& [name, array] : checkpoint.weights) {
+    stages.model_flop += kFlopPerWeight * static_cast<double>(array.values.size());
+  }
+  return stages;
+}
+
+/// Turns a network's outputs into frames on their way to another sink.
+class HeadSink : public Sink<float> {
+ public:
+  HeadSink(Head head, std::unique_ptr<Sink<Frame>> next) : head_(head), next_(std::move(next)) {}
+
+  void push(std::span<const float> outputs) override {
+    frames_.resize(outputs.size() / output_count(head_));
+    read_frames(head_, outputs, frames_);
+    next_->push(frames_);
+  }
+  void finish() override { next_->finish(); }
+
+ private:
+  Head head_;
+  std::unique_ptr<Sink<Frame>> next_;
+  std::vector<Frame> frames_;
+};
+
+class Collector : public Sink<Frame> {
+ public:
+  explicit Collector(std::vector<Frame>& result) : result_(result) {}
+
+  void push(std::span<const Frame> frames) override { frames_.insert(frames_.end(), frames.begin(), frames.end()); }
+  void finish() override { result_ = std::move(frames_); }
+
+ private:
+  std::vector<Frame>& result_;
+  std::vector<Frame> frames_;
+};
+
+}  // namespace
+
+FrameFinder::FrameFinder(Checkpoint checkpoint, const RunOptions& options)
+    : checkpoint_(std::move(checkpoint)),
+      pipeline_(stages_of(checkpoint_, options), parse_device(options.device), options.threads) {}
+
+void FrameFinder::run(const Job& job, const SinkFactory<Frame>& make_sink) {
+  pipeline_.run(job, [&](std::size_t index) { return std::make_unique<HeadSink>(checkpoint_.head, make_sink(index)); });
+}
+
+std::vector<std::vector<Frame>> FrameFinder::frames(const Job& job) {
+  std::vector<std::vector<Frame>> results(job.sources.size());
+  run(job, [&](std::size_t index) { return std::make_unique<Collector>(results[index]); });
+  return results;
+}
+
+}  // namespace neume

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "base/names.h"
+#include "infer/checkpoint.h"
+#include "infer/pipeline.h"
+#include "neume/transcriber.h"
+#include "notes/frame.h"
+
+namespace neume {
+
+inline constexpr Names<Engine, 3> kEngines{
+    {{"auto", Engine::kAuto}, {"fused", Engine::kFused}, {"torch", Engine::kTorch}}};
+inline constexpr Names<Pitch, 2> kPitches{{{"score", Pitch::kScore}, {"sung", Pitch::kSung}}};
+
+/// Runs a checkpoint's network over recordings, and gives what it says of each frame. Calls from several threads take
+/// turns.
+class FrameFinder {
+ public:
+  explicit FrameFinder(Checkpoint checkpoint, const RunOptions& options = {});
+
+  const Checkpoint& checkpoint() const { return checkpoint_; }
+
+  /// Streams each recording's frames to a sink of its own.
+  void run(const Job& job, const SinkFactory<Frame>& make_sink);
+  /// The frames of each recording; none for one that went to `job.on_error`.
+  std::vector<std::vector<Frame>> frames(const Job& job);
+
+ private:
+  Checkpoint checkpoint_;
+  Pipeline pipeline_;
+};
+
+}  // namespace neume

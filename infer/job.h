@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "infer/chunks.h"
+
+namespace neume {
+
+/// A recording: a file, or else mono samples in memory that outlive the job.
+struct AudioSource {
+  std::filesystem::path path;
+  std::span<const float> samples;
+  int sample_rate_hz = 0;
+  bool in_memory = false;
+
+  static AudioSource of(std::span<const float> samples, int sample_rate_hz) {
+    return {{}, samples, sample_rate_hz, true};
+  }
+};
+
+/// Takes one recording's results in order. Its calls come from any thread, one at a time. An `Error` from it fails that
+/// recording alone. If the recording fails, the sink is destroyed without `finish`.
+template <typename T>
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  virtual void push(std::span<const T> values) = 0;
+  virtual void finish() = 0;
+};
+
+/// Makes the sink of the recording with this index. Several threads may call it at once.
+template <typename T>
+using SinkFactory = std::function<std::unique_ptr<Sink<T>>(std::size_t index)>;
+
+/// Recordings to run. The callbacks come from any thread, one at a time.
+struct Job {
+  std::vector<AudioSource> sources;
+  FrameRange frames;  ///< Of each recording.
+  int channel = -1;   ///< One channel, counted from 0; or -1 for a downmix of all.
+  /// Takes the message of each recording that fails, while the rest go on. Without it, the first one ends the job.
+  std::function<void(std::size_t index, const std::string& message)> on_error;
+  std::function<void(double fraction)> on_progress;
+  /// Told when the job falls back to a slower way.
+  std::function<void(const std::string& message)> on_warning;
+};
+
+}  // namespace neume
