@@ -69,6 +69,11 @@ void Progress::update(double fraction, const std::string& note) {
   state_->drawn = true;
 }
 
+void Progress::erase() {
+  const std::scoped_lock lock(state_->mutex);
+  state_->erase();
+}
+
 void Progress::print(const std::string& line) {
   const std::scoped_lock lock(state_->mutex);
   state_->erase();

@@ -16,6 +16,7 @@ class Progress {
   void update(double fraction, const std::string& note = {});
   /// Writes a line to standard error, terminal or not, above the bar.
   void print(const std::string& line);
+  void erase();
 
  private:
   struct State;

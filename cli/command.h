@@ -16,9 +16,12 @@ inline constexpr int kWrongCall = 2;
 using Action = std::function<int()>;
 
 /// Each of these declares a command's options, and has a file of its own and a line in the table in main.cpp.
+Action transcribe_command(CLI::App& app);
+Action features_command(CLI::App& app);
 Action convert_command(CLI::App& app);
 Action evaluate_command(CLI::App& app);
 Action info_command(CLI::App& app);
+Action demo_command(CLI::App& app);
 
 /// "neume: " and the message, on one line whatever the file names in it hold.
 std::string error_line(std::string_view message);

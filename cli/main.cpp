@@ -21,8 +21,11 @@ struct Command {
 };
 
 constexpr std::array kCommands{
+    Command{"transcribe", "Turn recordings of singing into notes", transcribe_command},
+    Command{"features", "Write the constant-Q transform of recordings", features_command},
     Command{"convert", "Write a note file in another format", convert_command},
     Command{"evaluate", "Score notes against a reference", evaluate_command},
+    Command{"demo", "Synthesise a short sung tune to try Neume on", demo_command},
     Command{"info", "Show the version, the devices and the models", info_command},
 };
 

@@ -18,6 +18,7 @@ Pipeline::Pipeline(Stages stages, const Layout& layout) : stages_(std::move(stag
 Pipeline::~Pipeline() = default;
 
 void Pipeline::run(const Job& job, const SinkFactory<float>& make_sink) {
+  if (job.channel < -1) fail<UsageError>("channel is {}; count from 0, or use -1 for all", job.channel);
   if (job.sources.empty()) return;
   const std::scoped_lock lock(turn_);
   JobRun run(job, make_sink, stages_.level == Level::kPeak);

@@ -55,7 +55,6 @@ struct Transcriber::State {
       : finder(read_checkpoint(find_checkpoint(model)), options) {}
 
   void run(Job job, const TranscribeOptions& options, const ResultTaker& take) {
-    if (options.channel < -1) fail<UsageError>("channel is {}; count from 0, or use -1 for all", options.channel);
     DecoderOptions rules = finder.checkpoint().decoder;
     rules.onset_threshold = threshold(options.onset_threshold, rules.onset_threshold, "onset");
     rules.silence_threshold = threshold(options.silence_threshold, rules.silence_threshold, "silence");

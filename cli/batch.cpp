@@ -1,0 +1,104 @@
+#include "cli/batch.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <set>
+
+#include "base/error.h"
+
+namespace neume::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_there(const fs::path& path) {
+  std::error_code left_to_the_writer;
+  return fs::exists(fs::symlink_status(path, left_to_the_writer));
+}
+
+/// The same for every path to one file.
+fs::path identity(const fs::path& path) {
+  std::error_code error;
+  const fs::path found = fs::weakly_canonical(fs::absolute(path), error);
+  return error ? path : found;
+}
+
+void check_nothing_is_lost(const std::vector<Input>& inputs, std::span<const Destination> destinations,
+                           std::span<const fs::path> also_read) {
+  std::set<fs::path> read;
+  for (const Input& input : inputs) read.insert(identity(input.is_standard() ? "/dev/stdin" : input.path));
+  for (const fs::path& path : also_read) read.insert(identity(path));
+  std::set<fs::path> written;
+  for (const Destination& destination : destinations) {
+    for (const Input& input : inputs) {
+      if (destination.kind == Destination::Kind::kBeside && input.is_standard()) {
+        fail<UsageError>("standard input has no folder to put a result in; give -o");
+      }
+      const fs::path path = destination.path_for(input);
+      if (read.contains(identity(path))) fail<UsageError>("{}: it is an input, which is never replaced", path.string());
+      if (!written.insert(identity(path)).second) fail<UsageError>("{}: two results would go there", path.string());
+      if (destination.is_single()) break;
+    }
+  }
+}
+
+/// Finds out now, and not after hours of work, that the file or folder the user named cannot be written.
+void check_writable(const Destination& destination) {
+  const bool file = destination.kind == Destination::Kind::kFile;
+  if (!file && destination.kind != Destination::Kind::kFolder) return;
+  if (std::error_code unknown; file && fs::is_other(destination.path, unknown)) return;
+  fs::path folder = identity(file ? destination.path : destination.path / "file").parent_path();
+  while (folder.has_relative_path() && !is_there(folder)) folder = folder.parent_path();
+  if (access((folder / ".").c_str(), W_OK) != 0) {
+    const int cause = errno;
+    fail("{}: cannot write: {}", destination.path.string(), std::generic_category().message(cause));
+  }
+}
+
+}  // namespace
+
+void BatchArguments::declare(CLI::App& app, const std::string& output_help) {
+  // Without extra arguments, a name in square brackets is not taken for a list.
+  app.add_option("audio", audio, "Audio or video files, folders of them, or - for standard input")
+      ->required()
+      ->allow_extra_args(false)
+      ->take_all();
+  app.add_option("-o,--output", output, output_help);
+  app.add_flag("--force", force, "Replace results that are there already");
+}
+
+void declare_machine(CLI::App& app, std::string& device, int& threads) {
+  app.add_option("--device", device, "auto, cpu, cuda or cuda:N")->capture_default_str();
+  app.add_option("--threads", threads, "The most threads to keep busy (default: one for each processor)");
+}
+
+void declare_channel(CLI::App& app, int& channel) {
+  app.add_option("--channel", channel, "Use only this channel: 0 is left, 1 is right (default: mix all)");
+}
+
+Batch::Batch(const std::string& label, const Inputs& inputs, std::span<const Destination> destinations, bool force,
+             std::span<const fs::path> also_read)
+    : progress_(label) {
+  check_nothing_is_lost(inputs.files, destinations, also_read);
+  std::ranges::for_each(destinations, check_writable);
+  for (const std::string& error : inputs.errors) report_failure(error);
+  for (const Input& input : inputs.files) {
+    const auto taken = std::ranges::find_if(destinations, [&](const Destination& destination) {
+      return !force && !destination.is_single() && is_there(destination.path_for(input));
+    });
+    if (taken == destinations.end()) {
+      inputs_.push_back(input);
+    } else {
+      report_failure(fmt::format("{}: exists already; --force replaces it", taken->path_for(input).string()));
+    }
+  }
+}
+
+void Batch::report_failure(const std::string& message) {
+  warn(message);
+  failed_ = true;
+}
+
+}  // namespace neume::cli
