@@ -1,5 +1,6 @@
 # What every build needs. cpu.yml or cuda.yml adds LibTorch to it.
 dependencies:
+  - cxx-compiler=1.11  # g++ 14 on Linux
   - cmake=4
   - ninja=1.13
   - pkg-config=0.29

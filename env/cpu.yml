@@ -1,3 +1,2 @@
 dependencies:
   - libtorch=2.13=cpu*
-  - gxx=14

@@ -1,13 +1,5 @@
 dependencies:
   - libtorch=2.10=cuda130*
-  - gxx=14
   - cuda-version=13.0
   - cuda-nvcc
   - cuda-cudart-dev
-  - cuda-nvrtc-dev
-  - cuda-nvtx-dev
-  - libcublas-dev
-  - libcufft-dev
-  - libcurand-dev
-  - libcusolver-dev
-  - libcusparse-dev
