@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/grid.h"
 #include "base/installation.h"
-#include "base/names.h"
 
 namespace neume {
 namespace {
@@ -17,11 +16,6 @@ using nlohmann::json;
 
 constexpr const char* kMetadataKey = "neume";
 constexpr const char* kExtension = ".safetensors";
-
-constexpr Names<Level, 2> kLevels{{{"peak", Level::kPeak}, {"running", Level::kRunning}}};
-constexpr Names<Head, 3> kHeads{{{"paper", Head::kPaper}, {"paper_none", Head::kPaperNone}, {"curve", Head::kCurve}}};
-constexpr Names<DecoderRules, 2> kRules{
-    {{"paper", DecoderRules::kPaper}, {"interpolated", DecoderRules::kInterpolated}}};
 
 json describe_cqt() {
   return {{"sample_rate_hz", kSampleRateHz},
@@ -50,7 +44,7 @@ Checkpoint parse(Safetensors file) {
           .hyperparameters = metadata.at("hyperparameters"),
           .level = value_named(kLevels, front_end.at("level").get<std::string>(), "level"),
           .head = value_named(kHeads, metadata.at("head").get<std::string>(), "head"),
-          .decoder = {value_named(kRules, decoder.at("rules").get<std::string>(), "rules"),
+          .decoder = {value_named(kDecoderRules, decoder.at("rules").get<std::string>(), "rules"),
                       decoder.at("onset_threshold"), decoder.at("silence_threshold")},
           .training_data = metadata.at("training_data"),
           .weights = std::move(file.arrays)};
@@ -109,7 +103,7 @@ void write_checkpoint(const fs::path& path, const Checkpoint& checkpoint, Storag
                          {"front_end", {{"cqt", describe_cqt()}, {"level", name_of(kLevels, checkpoint.level)}}},
                          {"head", name_of(kHeads, checkpoint.head)},
                          {"decoder",
-                          {{"rules", name_of(kRules, checkpoint.decoder.rules)},
+                          {{"rules", name_of(kDecoderRules, checkpoint.decoder.rules)},
                            {"onset_threshold", checkpoint.decoder.onset_threshold},
                            {"silence_threshold", checkpoint.decoder.silence_threshold}}},
                          {"training_data", checkpoint.training_data}};

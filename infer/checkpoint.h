@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/names.h"
 #include "base/safetensors.h"
 #include "infer/head.h"
 #include "notes/decoder.h"
@@ -17,6 +18,12 @@ enum class Level {
   kPeak,     ///< Samples are divided by the recording's peak, which takes two passes.
   kRunning,  ///< CQT frames are divided by the level of the past seconds: see kernels/level.h.
 };
+
+inline constexpr Names<Level, 2> kLevels{{{"peak", Level::kPeak}, {"running", Level::kRunning}}};
+inline constexpr Names<Head, 3> kHeads{
+    {{"paper", Head::kPaper}, {"paper_none", Head::kPaperNone}, {"curve", Head::kCurve}}};
+inline constexpr Names<DecoderRules, 2> kDecoderRules{
+    {{"paper", DecoderRules::kPaper}, {"interpolated", DecoderRules::kInterpolated}}};
 
 /// An architecture's settings. Each is a list of numbers, usually of one.
 using Hyperparameters = std::map<std::string, std::vector<double>>;

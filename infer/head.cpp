@@ -29,8 +29,9 @@ Frame read_frame(Head head, std::span<const float> outputs) {
     frame.confidence = outputs[3];
     return frame;
   }
-  const Choice pitch_class = choose(head == Head::kPaper ? outputs.subspan(2, 12) : outputs.subspan(7, 13));
-  const Choice octave = choose(head == Head::kPaper ? outputs.subspan(14, 4) : outputs.subspan(2, 5));
+  const PitchOutputs layout = pitch_outputs(head);
+  const Choice pitch_class = choose(outputs.subspan(layout.first_class, layout.classes));
+  const Choice octave = choose(outputs.subspan(layout.first_octave, layout.octaves));
   if (pitch_class.index < 12 && octave.index < 4) {
     frame.pitch_midi = static_cast<float>(kLowestMidi + 12 * octave.index + pitch_class.index);
     frame.confidence = pitch_class.probability * octave.probability;

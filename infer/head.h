@@ -15,6 +15,15 @@ enum class Head {
 
 int output_count(Head head);
 
+/// Where the pitch logits lie among the outputs of the paper's heads.
+struct PitchOutputs {
+  int first_class, classes, first_octave, octaves;
+};
+
+constexpr PitchOutputs pitch_outputs(Head head) {
+  return head == Head::kPaper ? PitchOutputs{2, 12, 14, 4} : PitchOutputs{7, 13, 2, 5};
+}
+
 /// Reads `outputs` [frames, output_count(head)].
 void read_frames(Head head, std::span<const float> outputs, std::span<Frame> frames);
 

@@ -90,9 +90,9 @@ void NoteDecoder::step(std::vector<Note>& notes) {
 }
 
 bool NoteDecoder::at_onset() const {
-  // Of frames that tie, the first is the peak.
-  return context_[kPeakRadius].onset >= options_.onset_threshold &&
-         std::ranges::max_element(context_, {}, &Frame::onset) == context_.begin() + kPeakRadius;
+  const float onset = context_[kPeakRadius].onset;
+  return onset >= options_.onset_threshold &&
+         std::ranges::none_of(context_, [onset](const Frame& frame) { return frame.onset > onset; });
 }
 
 double NoteDecoder::onset_position() const {
@@ -101,7 +101,8 @@ double NoteDecoder::onset_position() const {
   const double after = context_[kPeakRadius + 1].onset;
   const auto centre = static_cast<double>(centre_);
   if (options_.rules == DecoderRules::kPaper || centre_ == first_frame_ || after < 0) return centre;
-  return centre + 0.5 * (before - after) / (before - 2 * peak + after);  // The top of a parabola through the three.
+  const double curvature = before - 2 * peak + after;
+  return curvature < 0 ? centre + 0.5 * (before - after) / curvature : centre;  // The top of a parabola.
 }
 
 double NoteDecoder::offset_position() const {
