@@ -20,6 +20,10 @@ Action transcribe_command(CLI::App& app);
 Action features_command(CLI::App& app);
 Action convert_command(CLI::App& app);
 Action evaluate_command(CLI::App& app);
+Action prepare_command(CLI::App& app);
+Action train_command(CLI::App& app);
+Action tune_command(CLI::App& app);
+Action benchmark_command(CLI::App& app);
 Action info_command(CLI::App& app);
 Action demo_command(CLI::App& app);
 

@@ -26,6 +26,10 @@ constexpr std::array kCommands{
     Command{"convert", "Write a note file in another format", convert_command},
     Command{"evaluate", "Score notes against a reference", evaluate_command},
     Command{"demo", "Synthesise a short sung tune to try Neume on", demo_command},
+    Command{"prepare", "Compute the features of a config's training songs", prepare_command},
+    Command{"train", "Train a model from a config", train_command},
+    Command{"tune", "Search for a checkpoint's best onset threshold", tune_command},
+    Command{"benchmark", "Score a model on a split of a config's data sets", benchmark_command},
     Command{"info", "Show the version, the devices and the models", info_command},
 };
 

@@ -1,0 +1,16 @@
+#include "cli/train_options.h"
+
+namespace neume::cli {
+
+Action train_command(CLI::App& app) {
+  const auto config = std::make_shared<ConfigRequest>();
+  add_config(app, *config);
+  const CLI::Option* resume = app.add_flag("--resume", "Go on from where the run was last saved");
+  app.footer("Example:\n  neume train configs/mir-st500.yaml run=runs/short train.steps=10000");
+  return [config, resume] {
+    print(train_commands().train(*config, resume->as<bool>()));
+    return kSuccess;
+  };
+}
+
+}  // namespace neume::cli

@@ -1,0 +1,160 @@
+// EfficientNet-b0 over 1x168x11 context windows, with timm's parameter names.
+
+#include <array>
+
+#include "base/error.h"
+#include "base/grid.h"
+#include "kernels/windows.h"
+#include "models/network.h"
+#include "models/torch_device.h"
+
+namespace neume {
+namespace {
+
+namespace nn = torch::nn;
+using torch::Tensor;
+
+struct Stage {
+  int blocks, size, stride, expansion, channels;
+};
+
+constexpr std::array<Stage, 7> kStages{{{1, 3, 1, 1, 16},
+                                        {2, 3, 2, 6, 24},
+                                        {2, 5, 2, 6, 40},
+                                        {3, 3, 2, 6, 80},
+                                        {3, 5, 1, 6, 112},
+                                        {4, 5, 2, 6, 192},
+                                        {1, 3, 1, 6, 320}}};
+constexpr int kStemChannels = 32;
+constexpr int kHeadChannels = 1280;
+
+/// A convolution and its batch norm, which timm registers side by side in their `owner`.
+class NormedConvolution {
+ public:
+  NormedConvolution() = default;
+  NormedConvolution(nn::Module& owner, const char* name, const char* norm_name, nn::Conv2dOptions options)
+      : convolution_(owner.register_module(name, nn::Conv2d(options.bias(false)))),
+        norm_(owner.register_module(norm_name, nn::BatchNorm2d(options.out_channels()))) {}
+
+  Tensor operator()(const Tensor& maps) { return norm_(convolution_(maps)); }
+
+ private:
+  nn::Conv2d convolution_ = nullptr;
+  nn::BatchNorm2d norm_ = nullptr;
+};
+
+nn::Conv2dOptions square(int inputs, int outputs, int size, int stride) {
+  return nn::Conv2dOptions(inputs, outputs, size).stride(stride).padding(size / 2);
+}
+
+/// Scales each channel of [windows, channels, height, width] by a gate computed from the channels' means.
+class SqueezeExcite : public nn::Module {
+ public:
+  SqueezeExcite(int channels, int squeezed)
+      : reduce_(register_module("conv_reduce", nn::Conv2d(channels, squeezed, 1))),
+        expand_(register_module("conv_expand", nn::Conv2d(squeezed, channels, 1))) {}
+
+  Tensor forward(const Tensor& maps) {
+    const Tensor gate = linear(expand_, torch::silu(linear(reduce_, maps.mean({2, 3})))).sigmoid();
+    return maps * gate.unsqueeze(2).unsqueeze(3);
+  }
+
+ private:
+  static Tensor linear(const nn::Conv2d& layer, const Tensor& rows) {
+    return torch::linear(rows, layer->weight.flatten(1), layer->bias);
+  }
+
+  nn::Conv2d reduce_, expand_;
+};
+
+class InvertedResidualBlock : public nn::Module {
+ public:
+  InvertedResidualBlock(int inputs, int stride, const Stage& stage)
+      : expands_(stage.expansion > 1), skips_(stride == 1 && inputs == stage.channels) {
+    const int hidden = inputs * stage.expansion;
+    if (expands_) expand_ = {*this, "conv_pw", "bn1", {inputs, hidden, 1}};
+    depthwise_ = {*this, "conv_dw", expands_ ? "bn2" : "bn1",
+                  square(hidden, hidden, stage.size, stride).groups(hidden)};
+    gate_ = register_module("se", std::make_shared<SqueezeExcite>(hidden, inputs / 4));
+    project_ = {*this, expands_ ? "conv_pwl" : "conv_pw", expands_ ? "bn3" : "bn2", {hidden, stage.channels, 1}};
+  }
+
+  Tensor forward(const Tensor& input) {
+    const Tensor expanded = expands_ ? torch::silu(expand_(input)) : input;
+    const Tensor output = project_(gate_->forward(torch::silu(depthwise_(expanded))));
+    return skips_ ? output + input : output;
+  }
+
+ private:
+  bool expands_, skips_;
+  NormedConvolution expand_, depthwise_, project_;
+  std::shared_ptr<SqueezeExcite> gate_;
+};
+
+/// The window around each frame that has one, as channels-last images [clips * frames, 1, kBins, kWindowFrames].
+Tensor windows_of(const Tensor& frames_BTF) {
+  const auto clips = frames_BTF.size(0);
+  const auto rows = frames_BTF.size(1);
+  const Tensor centres = torch::arange(clips * rows, frames_BTF.options().dtype(torch::kLong))
+                             .view({clips, rows})
+                             .slice(1, kWindowRadius, rows - kWindowRadius)
+                             .contiguous();
+  const Tensor frames = frames_BTF.contiguous();
+  const Tensor windows = torch::empty({centres.numel(), kBins, kWindowFrames, 1}, frames.options());
+  gather_windows(values_of(frames), values_of<std::int64_t>(centres), values_of(windows), kernel_device(frames));
+  return windows.permute({0, 3, 1, 2});
+}
+
+class EfficientNet final : public Network {
+ public:
+  explicit EfficientNet(int outputs) : stem_(*this, "conv_stem", "bn1", square(1, kStemChannels, 3, 2)) {
+    const auto stages = register_module("blocks", std::make_shared<nn::Module>());
+    int channels = kStemChannels;
+    for (const Stage& stage : kStages) {
+      const auto blocks =
+          stages->register_module(std::to_string(stages->children().size()), std::make_shared<nn::Module>());
+      for (int i = 0; i < stage.blocks; ++i) {
+        blocks_.push_back(blocks->register_module(
+            std::to_string(i), std::make_shared<InvertedResidualBlock>(channels, i == 0 ? stage.stride : 1, stage)));
+        channels = stage.channels;
+      }
+    }
+    head_ = {*this, "conv_head", "bn2", {channels, kHeadChannels, 1}};
+    classifier_ = register_module("classifier", nn::Linear(kHeadChannels, outputs));
+  }
+
+  Context context() const override { return {kWindowRadius, kWindowRadius}; }
+  Context trimmed() const override { return context(); }
+
+  Prediction forward(const Tensor& frames_BTF) override {
+    const Tensor windows = windows_of(frames_BTF);
+    // Training's batch norm needs the whole batch. Inference goes in pieces whose maps stay small.
+    const std::int64_t piece = is_training() ? windows.size(0) : (windows.is_cuda() ? 2048 : 64);
+    std::vector<Tensor> logits;
+    for (const Tensor& images : windows.split(piece)) logits.push_back(classify(images));
+    return {torch::cat(logits).to(torch::kFloat).unflatten(0, {frames_BTF.size(0), -1})};
+  }
+
+ private:
+  Tensor classify(const Tensor& images) {
+    Tensor maps = torch::silu(stem_(images)).contiguous(torch::MemoryFormat::ChannelsLast);
+    for (const auto& block : blocks_) maps = block->forward(maps);
+    return classifier_(torch::dropout(torch::silu(head_(maps)).mean({2, 3}), dropout, is_training()));
+  }
+
+  NormedConvolution stem_, head_;
+  std::vector<std::shared_ptr<InvertedResidualBlock>> blocks_;
+  nn::Linear classifier_ = nullptr;
+};
+
+}  // namespace
+
+std::shared_ptr<Network> make_efficientnet(Checkpoint& checkpoint) {
+  if (!checkpoint.hyperparameters.empty()) {
+    fail("efficientnet has no setting '{}'", checkpoint.hyperparameters.begin()->first);
+  }
+  if (checkpoint.head == Head::kCurve) fail("efficientnet's head must be paper or paper_none");
+  return std::make_shared<EfficientNet>(output_count(checkpoint.head));
+}
+
+}  // namespace neume

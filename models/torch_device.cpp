@@ -1,0 +1,48 @@
+#include "models/torch_device.h"
+
+#include <ATen/autocast_mode.h>
+
+#include "base/error.h"
+#include "models/torch_device_cuda.h"
+
+namespace neume {
+
+torch::Device torch_device(const Device& device) {
+  if (!device.is_cuda()) return torch::kCPU;
+  if (!kTorchHasCuda) fail("cannot use cuda:{} through LibTorch: this LibTorch is a CPU build", device.index());
+  return {torch::kCUDA, static_cast<c10::DeviceIndex>(device.index())};
+}
+
+Device kernel_device([[maybe_unused]] const torch::Tensor& tensor) {
+  if constexpr (kTorchHasCuda) {
+    if (tensor.is_cuda()) return cuda::current_torch_device(tensor.device().index());
+  }
+  return Device::cpu(1);
+}
+
+OnDevice::OnDevice(const Device& device) {
+  if (torch_device(device).is_cpu()) {
+    at::set_num_threads(device.pool().size());
+  } else if constexpr (kTorchHasCuda) {
+    at::globalContext().lazyInitDevice(torch::kCUDA);
+    stream_.reset_stream(cuda::torch_stream(device));
+  }
+}
+
+MixedPrecision::MixedPrecision(torch::Dtype type, bool enabled)
+    : was_enabled_(at::autocast::is_autocast_enabled(torch::kCUDA)) {
+  at::autocast::set_autocast_cache_enabled(false);  // Cached casts would go stale inside a CUDA graph.
+  at::autocast::set_autocast_dtype(torch::kCUDA, type);
+  at::autocast::set_autocast_enabled(torch::kCUDA, enabled);
+}
+
+MixedPrecision::~MixedPrecision() { at::autocast::set_autocast_enabled(torch::kCUDA, was_enabled_); }
+
+std::function<void()> record_tensor_work([[maybe_unused]] const Device& device, std::function<void()> work) {
+  if constexpr (kTorchHasCuda) {
+    if (device.is_cuda()) return cuda::record_tensor_work(work);
+  }
+  return work;
+}
+
+}  // namespace neume

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <c10/core/StreamGuard.h>
+
+#include <functional>
+#include <span>
+
+#include "kernels/device.h"
+#include "models/torch.h"
+
+/// The bridge between LibTorch's devices and those of `kernels`.
+namespace neume {
+
+/// Whether LibTorch, as built, can use a GPU.
+inline constexpr bool kTorchHasCuda = NEUME_TORCH_HAS_CUDA;
+
+/// Throws an `Error` for a GPU if LibTorch was built without CUDA.
+torch::Device torch_device(const Device& device);
+
+/// The device on which a kernel runs in order with this thread's LibTorch work on `tensor`.
+Device kernel_device(const torch::Tensor& tensor);
+
+template <typename T = float>
+std::span<T> values_of(const torch::Tensor& contiguous) {
+  TORCH_CHECK(contiguous.is_contiguous(), "values_of needs a contiguous tensor");
+  return {contiguous.data_ptr<T>(), static_cast<std::size_t>(contiguous.numel())};
+}
+
+/// While it lives, this thread's LibTorch work uses `device`'s stream or number of threads.
+class OnDevice {
+ public:
+  explicit OnDevice(const Device& device);
+
+ private:
+  c10::OptionalStreamGuard stream_;
+};
+
+/// While it lives, this thread's convolutions and matrix products on a GPU take 16-bit `type`.
+class MixedPrecision {
+ public:
+  explicit MixedPrecision(torch::Dtype type, bool enabled = true);
+  MixedPrecision(const MixedPrecision&) = delete;
+  MixedPrecision& operator=(const MixedPrecision&) = delete;
+  ~MixedPrecision();
+
+ private:
+  bool was_enabled_;
+};
+
+/// `Device::record` for LibTorch work, which must have run once already on the current stream.
+std::function<void()> record_tensor_work(const Device& device, std::function<void()> work);
+
+}  // namespace neume

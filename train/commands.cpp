@@ -1,0 +1,103 @@
+#include "train/commands.h"
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/grid.h"
+#include "train/evaluation.h"
+#include "train/store.h"
+#include "train/trainer.h"
+
+namespace neume {
+namespace {
+
+Config load(const ConfigRequest& request) { return load_config(request.path, request.overrides); }
+
+/// The config, with only the sets that were asked for.
+Config load(const ScoringRequest& request) {
+  Config config = load(request.config);
+  for (const std::string& name : request.sets) {
+    if (std::ranges::count(config.sets, name, &DataSet::name) == 0) {
+      fail<UsageError>("{}: it has no set '{}'", request.config.path.string(), name);
+    }
+  }
+  if (!request.sets.empty()) {
+    std::erase_if(config.sets, [&](const DataSet& set) { return std::ranges::count(request.sets, set.name) == 0; });
+  }
+  return config;
+}
+
+std::string prepare(const ConfigRequest& request) {
+  const Config config = load(request);
+  struct Size {
+    std::size_t songs = 0, frames = 0, notes = 0;
+  };
+  std::map<const DataSet*, Size> sizes;
+  for (const StoredSong& song : prepare_store(config)) {
+    Size& size = sizes[song.set];
+    size = {size.songs + 1, size.frames + song.frames, size.notes + song.recording.notes.size()};
+  }
+  std::string text;
+  for (const auto& [set, size] : sizes) {
+    text += fmt::format("{}: {} training songs, {:.1f} minutes, {} notes\n", set->name, size.songs,
+                        static_cast<double>(size.frames) * kFrameS / 60, size.notes);
+  }
+  return text;
+}
+
+std::string run_training(const ConfigRequest& request, bool resume) {
+  const Config config = load(request);
+  train(config, resume);
+  return fmt::format("Trained {} steps into {}\n", config.train.steps, config.run.string());
+}
+
+std::string tune(const ScoringRequest& request, const std::filesystem::path& output, bool fp16) {
+  const Split split = value_named(kSplits, request.split, "--split");
+  if (split == Split::kTest)
+    fail<UsageError>("a threshold tuned on the test split would flatter it; use train or valid");
+  Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
+  const std::vector<ThresholdScore> curve = search_onset_threshold(checkpoint, load(request), split);
+  checkpoint.decoder.onset_threshold = std::ranges::max(curve, {}, &ThresholdScore::onset_f1).threshold;
+  write_checkpoint(output, checkpoint, fp16 ? Storage::kFloat16 : Storage::kFloat32);
+
+  std::string text = "threshold  COn F1\n";
+  for (const auto& [threshold, f1] : curve) text += fmt::format("{:9.2f}  {:6.2f}\n", threshold, 100 * f1);
+  return text +
+         fmt::format("Wrote {} with the onset threshold {:.2f}\n", output.string(), checkpoint.decoder.onset_threshold);
+}
+
+std::string benchmark(const ScoringRequest& request, bool json) {
+  const Split split = value_named(kSplits, request.split, "--split");
+  const Config config = load(request);
+  const Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
+  std::string text;
+  nlohmann::ordered_json sets;
+  for (const HeardSet& heard : hear_split(checkpoint, config, split, Scope::kAll)) {
+    const DataSet& set = *heard.set;
+    if (!set.singing) {
+      const double rate = notes_per_minute(heard, checkpoint.decoder);
+      sets[set.name]["notes_per_minute"] = rate;
+      text += fmt::format("set: {}\n{:.2f} notes a minute where nobody sings\n\n", set.name, rate);
+      continue;
+    }
+    Report report = score_set(heard, checkpoint.decoder);
+    report.conditions = {{"set", set.name},
+                         {"split", request.split},
+                         {"model", request.model},
+                         {"audio", set.audio},
+                         {"songs without audio", std::to_string(heard.missing_songs)},
+                         {"label shift", fmt::format("{:+g} ms", 1000 * set.shift_s)},
+                         {"pitch", set.sung_pitch ? "sung" : "score"}};
+    sets[set.name] = nlohmann::ordered_json::parse(report_as_json(report));
+    text += report_as_text(report) + "\n";
+  }
+  if (text.empty()) fail("{}: no set has songs to score in the {} split", request.config.path.string(), request.split);
+  return json ? sets.dump(2) + "\n" : text;
+}
+
+}  // namespace
+}  // namespace neume
+
+extern "C" {
+neume::TrainCommands neume_train_commands{neume::prepare, neume::run_training, neume::tune, neume::benchmark};
+}

@@ -1,0 +1,147 @@
+#include "train/config.h"
+
+#include <algorithm>
+
+#include "train/yaml_file.h"
+
+namespace neume {
+namespace {
+
+constexpr Names<Schedule, 2> kSchedules{{{"constant", Schedule::kConstant}, {"linear", Schedule::kLinear}}};
+constexpr Names<bool, 2> kPitchKinds{{{"score", false}, {"sung", true}}};
+constexpr double kHuge = 1e6;
+
+std::optional<Range> read_range(Section& section, const std::string& key, double least, double most) {
+  std::vector<double> ends;
+  section.read(key, ends);
+  if (ends.empty()) return std::nullopt;
+  if (ends.size() > 2 || !(least <= ends.front() && ends.front() <= ends.back() && ends.back() <= most)) {
+    fail("{} is {}; use [low, high] within {} to {}", section.name(key), ends, least, most);
+  }
+  return Range{ends.front(), ends.back()};
+}
+
+void read_path(Section& section, const std::string& key, std::filesystem::path& path) {
+  std::string text = path.string();
+  section.read(key, text);
+  path = text;
+}
+
+void read_model(Section& section, Checkpoint& model) {
+  section.read("architecture", model.architecture);
+  section.read("head", model.head, kHeads);
+  section.read("level", model.level, kLevels);
+  section.read("decoder", model.decoder.rules, kDecoderRules);
+  section.section("settings", [&](Section& settings) {
+    for (const std::string& key : settings.keys()) settings.read(key, model.hyperparameters[key]);
+  });
+}
+
+void read_set(Section& section, DataSet& set) {
+  section.read("audio", set.audio);
+  section.read("notes", set.notes);
+  section.read("frame_pitch", set.frame_pitch);
+  section.section("splits", [&](Section& splits) {
+    for (const auto& [name, split] : kSplits) splits.read(std::string(name), set.splits[split]);
+  });
+  section.read("channel", set.channel, -1);
+  section.read("singing", set.singing);
+  section.read("pitch", set.sung_pitch, kPitchKinds);
+  section.read("model_labelled", set.model_labelled);
+  section.read("shift_s", set.shift_s, -10, 10);
+  section.read("weight", set.weight, 0, kHuge);
+  section.read("backing_chance", set.backing_chance, 0, 1);
+  section.read("backing_weight", set.backing_weight, 0, kHuge);
+  section.refuse_unread();
+
+  if (set.name.find_first_of("/\\.") != std::string::npos) fail("the set name '{}' may hold no / \\ or .", set.name);
+  if (set.audio.find("{id}") == std::string::npos) fail("{} must be a path with {{id}} in it", section.name("audio"));
+  if (set.singing == (set.notes.empty() && set.frame_pitch.empty())) {
+    fail("sets.{} needs either labels (notes or frame_pitch) or 'singing: false'", set.name);
+  }
+}
+
+void read_augment(Section& section, AugmentOptions& augment) {
+  section.read("transpose_bins", augment.transpose_bins, 0, 48);
+  augment.speed = read_range(section, "speed", 0.25, 4).value_or(augment.speed);
+  augment.backing_db = read_range(section, "backing_db", -120, 40).value_or(augment.backing_db);
+  augment.noise_db = read_range(section, "noise_db", -120, 40);
+  section.read("reverb_chance", augment.reverb_chance, 0, 1);
+  section.read("mute_chance", augment.mute_chance, 0, 1);
+  section.read("equaliser_db", augment.equaliser_db, 0, 40);
+  augment.gain_db = read_range(section, "gain_db", -120, 40).value_or(augment.gain_db);
+}
+
+void read_loss(Section& section, LossOptions& loss) {
+  section.read("onset_weight", loss.onset_weight, 0, kHuge);
+  section.read("onset_positive_weight", loss.onset_positive_weight, 0, kHuge);
+  section.read("onset_sigma_frames", loss.onset_sigma_frames, 0, 10);
+  section.read("silence_weight", loss.silence_weight, 0, kHuge);
+  section.read("pitch_weight", loss.pitch_weight, 0, kHuge);
+  section.read("pitch_sigma_bins", loss.pitch_sigma_bins, 0.1, 10);
+}
+
+void read_train(Section& section, TrainOptions& train) {
+  section.read("steps", train.steps, 1);
+  section.read("batch", train.batch, 2, 65536);
+  section.read("frames", train.frames, 1, 8192);
+  section.read("learning_rate", train.learning_rate, 0, 10);
+  section.read("schedule", train.schedule, kSchedules);
+  section.read("warmup_steps", train.warmup_steps, 0);
+  section.read("weight_decay", train.weight_decay, 0, 10);
+  section.read("clip_norm", train.clip_norm, 0, kHuge);
+  section.read("dropout", train.dropout, 0, 0.9);
+  section.read("log_every", train.log_every, 1);
+  section.read("save_every", train.save_every, 1);
+  section.read("validate", train.validate);
+  section.read("memory_gb", train.memory_gb, 1e-6, kHuge);
+}
+
+void read_config(Section& top, Config& config) {
+  read_path(top, "run", config.run);
+  read_path(top, "store", config.store);
+  top.read("seed", config.seed, 0);
+  top.read("device", config.device);
+  top.read("threads", config.threads, 0, 1024);
+  top.section("model", [&](Section& section) { read_model(section, config.model); });
+  top.section("sets", [&](Section& sets) {
+    for (const std::string& name : sets.keys()) {
+      sets.section(name, [&](Section& section) { read_set(section, config.sets.emplace_back(DataSet{name})); });
+    }
+  });
+  top.section("augment", [&](Section& section) { read_augment(section, config.augment); });
+  top.section("loss", [&](Section& section) { read_loss(section, config.loss); });
+  top.section("train", [&](Section& section) { read_train(section, config.train); });
+  top.refuse_unread();
+  if (config.sets.empty()) fail("'sets' names no data set");
+  const auto any_set_has = [&](double DataSet::*share) {
+    return std::ranges::any_of(config.sets, [&](const DataSet& set) { return set.*share > 0; });
+  };
+  if (any_set_has(&DataSet::backing_chance) && !any_set_has(&DataSet::backing_weight)) {
+    fail("a set has a backing_chance, but none has a backing_weight to supply the backing");
+  }
+}
+
+}  // namespace
+
+bool Config::mixes() const {
+  return augment.noise_db || augment.reverb_chance > 0 ||
+         std::ranges::any_of(sets, [](const DataSet& set) { return set.backing_chance > 0; });
+}
+
+Config load_config(const std::filesystem::path& path, std::span<const std::string> overrides) {
+  YAML::Node node = load_yaml(path, overrides);
+  Config config{.run = "runs" / path.stem()};
+  try {
+    Section top(node);
+    read_config(top, config);
+  } catch (const Error& error) {
+    fail("{}: {}", path.string(), error.what());
+  }
+  node.remove("device");
+  node.remove("threads");
+  config.resolved = YAML::Dump(node) + "\n";
+  return config;
+}
+
+}  // namespace neume

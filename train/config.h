@@ -1,0 +1,100 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/names.h"
+#include "infer/checkpoint.h"
+
+/// A config file, read. docs/training.md describes each key.
+namespace neume {
+
+enum class Split { kTrain, kValid, kTest };
+inline constexpr Names<Split, 3> kSplits{{{"train", Split::kTrain}, {"valid", Split::kValid}, {"test", Split::kTest}}};
+
+struct DataSet {
+  std::string name;
+  /// Paths in which {id} stands for a song and {split} for its split. `notes` may instead be one file of all songs.
+  std::string audio, notes, frame_pitch;
+  /// The ids of each split: "7", a range "1-400", or a prefix "annar_*".
+  std::map<Split, std::vector<std::string>> splits;
+  int channel = -1;
+  bool singing = true;
+  bool sung_pitch = false;
+  bool model_labelled = false;
+  double shift_s = 0;
+  double weight = 1;          ///< Its share of the crops in a batch.
+  double backing_chance = 0;  ///< That one of its crops has backing mixed in.
+  double backing_weight = 0;  ///< Its share of the backing that is mixed into other crops.
+
+  bool trains() const { return weight > 0 || backing_weight > 0; }
+};
+
+struct Range {
+  double low = 0, high = 0;
+};
+
+struct AugmentOptions {
+  int transpose_bins = 0;
+  Range speed{1, 1};
+  Range backing_db{-12, 3};
+  std::optional<Range> noise_db;
+  double reverb_chance = 0;
+  double mute_chance = 0;
+  double equaliser_db = 0;
+  Range gain_db;
+};
+
+struct LossOptions {
+  double onset_weight = 1;
+  double onset_positive_weight = 15;
+  double onset_sigma_frames = 0;  ///< With 0, the target is the nearest frame alone.
+  double silence_weight = 1;
+  double pitch_weight = 1;
+  double pitch_sigma_bins = 0.7;
+};
+
+enum class Schedule { kConstant, kLinear };
+
+struct TrainOptions {
+  int steps = 300000;
+  int batch = 50;
+  int frames = 1;  ///< The frames of a crop that get a loss.
+  double learning_rate = 1e-4;
+  Schedule schedule = Schedule::kConstant;
+  int warmup_steps = 0;
+  double weight_decay = 0;
+  double clip_norm = 0;  ///< With 0, gradients are not clipped.
+  double dropout = 0;
+  int log_every = 100;
+  int save_every = 10000;
+  bool validate = true;
+  double memory_gb = 4;
+};
+
+struct Config {
+  std::filesystem::path run, store = "store";
+  int seed = 1;
+  std::string device = "auto";
+  int threads = 0;
+  Checkpoint model;  ///< With no weights.
+  std::vector<DataSet> sets;
+  AugmentOptions augment;
+  LossOptions loss;
+  TrainOptions train;
+
+  /// The settings as YAML, after `extends` and overrides, less `device` and `threads`: a run may move between machines.
+  std::string resolved;
+
+  /// Whether sounds are added to each other, which takes complex CQT frames.
+  bool mixes() const;
+};
+
+/// `overrides` have the form "train.steps=100". Throws an `Error` that names the file and the key.
+Config load_config(const std::filesystem::path& path, std::span<const std::string> overrides = {});
+
+}  // namespace neume

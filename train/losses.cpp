@@ -1,0 +1,70 @@
+#include "train/losses.h"
+
+#include "base/grid.h"
+
+namespace neume {
+namespace {
+
+using torch::Tensor;
+
+constexpr int kOctaves = 4;
+
+Tensor weighted_mean(const Tensor& values, const Tensor& weights) {
+  return (values * weights).sum() / weights.expand_as(values).sum().clamp_min(1);
+}
+
+Tensor binary_cross_entropy(const Tensor& logits, const Tensor& target, double positive_weight) {
+  return positive_weight * target * torch::softplus(-logits) + (1 - target) * torch::softplus(logits);
+}
+
+Tensor cross_entropy(const Tensor& logits_BTK, const Tensor& index_BT) {
+  return -logits_BTK.log_softmax(2).gather(2, index_BT.to(torch::kLong).unsqueeze(2)).squeeze(2);
+}
+
+Tensor onset_target(const Tensor& past_onset, double sigma_frames) {
+  if (sigma_frames > 0) return torch::exp(-0.5 * (past_onset / sigma_frames).square());
+  return (past_onset.gt(-0.5) & past_onset.le(0.5)).to(torch::kFloat);
+}
+
+Tensor curve_loss(const Tensor& log_salience_BTF, const Tensor& pitch_midi, double sigma_bins) {
+  const auto bins = log_salience_BTF.size(2);
+  const Tensor bin = (pitch_midi - kLowestMidi) * kBinsPerSemitone;
+  const Tensor distance = torch::arange(bins, bin.options()) - bin.unsqueeze(2);
+  const Tensor target = (-0.5 * (distance / sigma_bins).square()).softmax(2);
+  return weighted_mean(-(target * log_salience_BTF).sum(2), (bin.ge(0) & bin.le(bins - 1)).to(torch::kFloat));
+}
+
+Tensor class_and_octave_loss(const Tensor& outputs, const Tensor& pitch_midi, Head head) {
+  const Tensor silent = pitch_midi.eq(0);
+  const Tensor semitones = pitch_midi.round() - kLowestMidi;
+  const Tensor pitch_class = semitones.remainder(12);
+  const Tensor octave = (semitones / 12).floor().clamp(0, kOctaves - 1);
+  const PitchOutputs layout = pitch_outputs(head);
+  const Tensor class_logits = outputs.narrow(2, layout.first_class, layout.classes);
+  const Tensor octave_logits = outputs.narrow(2, layout.first_octave, layout.octaves);
+  if (head == Head::kPaper) {
+    return weighted_mean(cross_entropy(class_logits, pitch_class) + cross_entropy(octave_logits, octave),
+                         (~silent).to(torch::kFloat));
+  }
+  return (cross_entropy(class_logits, pitch_class.masked_fill(silent, 12)) +
+          cross_entropy(octave_logits, octave.masked_fill(silent, kOctaves)))
+      .mean();
+}
+
+}  // namespace
+
+Tensor notes_loss(const Prediction& prediction, const Crops& labels, Head head, const LossOptions& options) {
+  const Tensor& outputs = prediction.outputs_BTK;
+  const Tensor& pitch_midi = labels.pitch_midi_BT;
+  const Tensor onset =
+      binary_cross_entropy(outputs.select(2, 0), onset_target(labels.past_onset_BT, options.onset_sigma_frames),
+                           options.onset_positive_weight);
+  const Tensor silence = binary_cross_entropy(outputs.select(2, 1), pitch_midi.eq(0).to(torch::kFloat), 1);
+  const Tensor pitch = head == Head::kCurve
+                           ? curve_loss(prediction.log_salience_BTF, pitch_midi, options.pitch_sigma_bins)
+                           : class_and_octave_loss(outputs, pitch_midi, head);
+  return options.onset_weight * weighted_mean(onset, labels.knows_onsets.squeeze(2)) +
+         options.silence_weight * silence.mean() + options.pitch_weight * pitch;
+}
+
+}  // namespace neume
