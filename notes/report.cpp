@@ -79,7 +79,8 @@ Report score_songs(std::span<const Song> references, std::span<const Song> estim
 
 std::string report_as_text(const Report& report) {
   std::string text;
-  for (const auto& [name, value] : report.conditions) text += on_one_line(name + ": " + value) + '\n';
+  for (const auto& [name, value] : report.conditions)
+    text += fmt::format("{}: {}\n", on_one_line(name), on_one_line(value));
   text += fmt::format("onset tolerance: {} ms\n\n", format_number(1000 * report.tolerances.onset_s, 3));
   for (const std::string_view metric : kMetrics) text += fmt::format("{:-^20}  ", fmt::format(" {} ", metric));
   text += "--- notes ---\n";

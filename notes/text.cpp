@@ -36,8 +36,7 @@ std::optional<double> parse_number(std::string_view text) {
 
 std::string on_one_line(std::string_view text) {
   std::string line(text);
-  std::ranges::replace_if(
-      line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
   return line;
 }
 
