@@ -40,7 +40,7 @@ class Rows:
     def librosa_cqt_seconds(self, path: Path) -> float:
         samples = peers.load(path)
         peers.cqt(samples[: WARM_UP_S * RATE_HZ])
-        return best_seconds(lambda: peers.cqt(samples), budget_s=4)
+        return min(best_seconds(partial(peers.cqt, samples, threads)) for threads in {1, self.neume.threads})
 
     @cached_property
     def fastest_peer(self) -> "Runner":

@@ -9,6 +9,7 @@ import librosa
 import mir_eval.transcription
 import numpy as np
 import onnxruntime
+import scipy.fft
 from numpy.typing import NDArray
 
 from bench.inputs import RATE_HZ
@@ -21,10 +22,11 @@ def load(path: Path) -> Floats:
     return np.asarray(librosa.load(path, sr=RATE_HZ)[0])
 
 
-def cqt(samples: Floats) -> Floats:
+def cqt(samples: Floats, fft_threads: int = 1) -> Floats:
     """[168, frames]"""
     fmin = float(librosa.note_to_hz("C2"))
-    spectrum = librosa.cqt(samples, sr=RATE_HZ, hop_length=HOP_SAMPLES, fmin=fmin, n_bins=168, bins_per_octave=24)
+    with scipy.fft.set_workers(fft_threads):
+        spectrum = librosa.cqt(samples, sr=RATE_HZ, hop_length=HOP_SAMPLES, fmin=fmin, n_bins=168, bins_per_octave=24)
     return np.asarray(np.abs(spectrum))
 
 
