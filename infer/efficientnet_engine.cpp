@@ -63,7 +63,7 @@ InvertedResidual read_block(const Checkpoint& checkpoint, const std::string& pre
 
 struct Network {
   std::vector<std::unique_ptr<WindowLayer>> layers;
-  std::size_t largest_map = 0;
+  std::size_t largest_map_bytes = 0;
 };
 
 Network read_network(const Checkpoint& checkpoint, const LayerTarget& target) {
@@ -71,7 +71,7 @@ Network read_network(const Checkpoint& checkpoint, const LayerTarget& target) {
   const Spatial stem = read_spatial(checkpoint, "conv_stem", "bn1", extent(checkpoint, "conv_stem", 0), kStemStride);
   network.layers.push_back(make_stem(stem, target));
   MapShape map = stem.output({kBins, kWindowFrames, 1});
-  network.largest_map = map.size();
+  network.largest_map_bytes = map_bytes(map, target.max_windows);
 
   for (std::size_t stage = 0; stage < kStages.size(); ++stage) {
     const auto [blocks, stride] = kStages[stage];
@@ -81,7 +81,7 @@ Network read_network(const Checkpoint& checkpoint, const LayerTarget& target) {
       network.layers.push_back(make_inverted_residual(block, map, target));
       map = block.depthwise.output(map);
       map.channels = block.project.outputs;
-      network.largest_map = std::max(network.largest_map, map.size());
+      network.largest_map_bytes = std::max(network.largest_map_bytes, map_bytes(map, target.max_windows));
     }
     if (checkpoint.weights.contains(fmt::format("blocks.{}.{}.conv_dw.weight", stage, blocks))) {
       fail("the checkpoint does not match {}: stage {} has more than {} blocks", checkpoint.architecture, stage,
@@ -110,7 +110,7 @@ class EfficientNetEngine final : public FrameModel {
     std::size_t bytes = 0;
     for (const auto& layer : network_.layers) bytes = std::max(bytes, layer->workspace_bytes());
     for (Workspace& workspace : workspaces_) {
-      for (auto& map : workspace.maps) map = {target.device, tile_ * network_.largest_map};
+      for (auto& map : workspace.maps) map = {target.device, network_.largest_map_bytes / sizeof(float)};
       workspace.scratch = {target.device, bytes};
     }
   }
