@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "base/files.h"
+#include "cli/choice.h"
 #include "cli/command.h"
 #include "cli/note_options.h"
 
@@ -50,7 +51,7 @@ Action convert_command(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   app.add_option("NOTES", arguments->input, "A note file")->required();
   app.add_option("-o,--output", arguments->output, "The file to write, or - for standard output")->required();
-  add_note_format_option(app, "--format", arguments->format, "The format to write (default: by the extension of -o)");
+  add_choice(app, "--format", kNoteFormats, arguments->format, "The format to write (default: by the extension of -o)");
   app.add_option("--song", arguments->song, "Take one song from a file of many")->type_name("ID");
   add_note_read_options(app, "--", arguments->options);
   return [arguments] { return convert(*arguments); };

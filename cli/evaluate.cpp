@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 
+#include "cli/choice.h"
 #include "cli/command.h"
 #include "cli/note_options.h"
 #include "notes/report.h"
@@ -44,7 +45,7 @@ int evaluate(const Arguments& arguments) {
 
 void add_source(CLI::App& app, const std::string& name, SongSource& source) {
   add_note_read_options(app, "--" + name + "-", source.options);
-  add_note_format_option(app, "--" + name + "-format", source.format, "In a folder, read only files of this format");
+  add_choice(app, "--" + name + "-format", kNoteFormats, source.format, "In a folder, read only files of this format");
 }
 
 }  // namespace
