@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "cli/batch.h"
+#include "cli/choice.h"
 #include "infer/frame_finder.h"
 #include "neume/transcriber.h"
 #include "notes/note_files.h"
