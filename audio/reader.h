@@ -17,7 +17,7 @@ inline constexpr int kMaxSampleRateHz = 768000;
 struct ReadOptions {
   int sample_rate_hz = kSampleRateHz;
   int channel = -1;   ///< One channel, counted from 0; or -1 for a downmix of all.
-  int needed_hz = 0;  ///< Resampling may dull higher frequencies, which is faster; 0 keeps all.
+  int needed_hz = 0;  ///< Resampling may spoil higher frequencies, which is faster; 0 keeps all.
   /// Keeps samples that were costly to decode in an unnamed file, up to 25 minutes of them, for `rewind`.
   bool will_rewind = false;
 };

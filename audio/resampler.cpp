@@ -10,15 +10,12 @@
 namespace neume {
 namespace {
 
-soxr_t create(int from_hz, int to_hz, int needed_hz) {
-  soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
-  const soxr_quality_spec_t low = soxr_quality_spec(SOXR_LQ, 0);
-  if (needed_hz > 0 && needed_hz < low.passband_end * std::min(from_hz, to_hz) / 2) quality = low;
+soxr_t create(int from_hz, int to_hz) {
   // soxr sets up tables that all resamplers share, and guards them only when it is built with OpenMP.
   static std::mutex creating;
   const std::scoped_lock lock(creating);
   soxr_error_t error = nullptr;
-  soxr_t resampler = soxr_create(from_hz, to_hz, 1, &error, nullptr, &quality, nullptr);
+  soxr_t resampler = soxr_create(from_hz, to_hz, 1, &error, nullptr, nullptr, nullptr);
   if (error != nullptr) fail("cannot resample from {} Hz to {} Hz: {}", from_hz, to_hz, error);
   return resampler;
 }
@@ -26,7 +23,10 @@ soxr_t create(int from_hz, int to_hz, int needed_hz) {
 }  // namespace
 
 Resampler::Resampler(int from_hz, int to_hz, int needed_hz)
-    : from_hz_(from_hz), to_hz_(to_hz), soxr_(create(from_hz, to_hz, needed_hz), soxr_delete) {}
+    : from_hz_(from_hz),
+      to_hz_(to_hz),
+      filter_(ShortFilter::design(from_hz, to_hz, needed_hz)),
+      soxr_(filter_ ? nullptr : create(from_hz, to_hz), soxr_delete) {}
 
 std::span<const float> Resampler::push(std::span<const float> samples) {
   if (samples.empty()) return {};
@@ -49,9 +49,12 @@ std::size_t Resampler::process(std::span<const float> samples) {
   const std::size_t room = owed();
   if (output_.size() < room) output_.resize(room);
   std::size_t count = 0;
-  const soxr_error_t error =
-      soxr_process(soxr_.get(), samples.data(), samples.size(), nullptr, output_.data(), room, &count);
-  if (error != nullptr) fail("cannot resample: {}", error);
+  if (filter_) {
+    count = filter_->process(samples, std::span(output_).first(room));
+  } else if (const soxr_error_t error =
+                 soxr_process(soxr_.get(), samples.data(), samples.size(), nullptr, output_.data(), room, &count)) {
+    fail("cannot resample: {}", error);
+  }
   given_ += static_cast<std::int64_t>(count);
   return count;
 }
