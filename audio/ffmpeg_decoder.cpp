@@ -22,27 +22,13 @@ namespace {
 
 /// ffmpeg gets the open file as its standard input, and may use no protocol but that one. So it never sees a name that
 /// it could take for an option or an address, and a playlist cannot make it open anything else. It answers in Sun AU,
-/// whose header is six numbers.
-constexpr std::array kArguments{"ffmpeg",
-                                "-nostdin",
-                                "-loglevel",
-                                "error",
-                                "-threads",
-                                "1",
-                                "-protocol_whitelist",
-                                "fd",
-                                "-i",
-                                "fd:",
-                                "-map",
-                                "0:a:0",
-                                "-f",
-                                "au",
-                                "-c:a",
-                                "pcm_f32be",
-                                "-map_metadata",
-                                "-1",
-                                "pipe:1",
-                                static_cast<const char*>(nullptr)};
+/// whose header is six numbers. Timestamps are made anew, since they may step back where two streams were joined.
+// clang-format off
+constexpr std::array kArguments{
+    "ffmpeg", "-nostdin", "-loglevel", "error", "-threads", "1", "-protocol_whitelist", "fd", "-i", "fd:",
+    "-map", "0:a:0", "-map_metadata", "-1", "-af", "asetpts=N/SR/TB", "-f", "au", "-c:a", "pcm_f32be", "pipe:1",
+    static_cast<const char*>(nullptr)};
+// clang-format on
 
 /// A running ffmpeg.
 class Process {

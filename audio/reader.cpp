@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "audio/containers.h"
 #include "audio/decoder.h"
 #include "audio/downmix.h"
 #include "audio/replay.h"
@@ -63,8 +64,9 @@ void check_block(const AudioBlock& block, double start_s) {
 /// One reading of a recording: decode, check, downmix, resample.
 class Pass {
  public:
-  Pass(std::unique_ptr<AudioDecoder> decoder, const ReadOptions& options)
-      : decoder_(std::move(decoder)), options_(options), downmix_(options.channel) {}
+  /// `file` is null for samples in memory.
+  Pass(std::unique_ptr<AudioDecoder> decoder, const InputFile* file, const ReadOptions& options)
+      : decoder_(std::move(decoder)), file_(file), options_(options), downmix_(options.channel) {}
 
   std::size_t read(std::span<float> samples) {
     std::size_t count = 0;
@@ -94,7 +96,8 @@ class Pass {
     check_block(block, decoded_s_);
     if (block.samples.empty()) {
       ended_ = true;
-      const std::string shortfall = decoder_->shortfall();
+      const std::string shortfall =
+          file_ != nullptr && stops_early(*file_) ? "the file is cut short" : decoder_->shortfall();
       if (!shortfall.empty()) fail("the audio ends at {:.2f} s, but {}", decoded_s_, shortfall);
       return {};
     }
@@ -106,6 +109,7 @@ class Pass {
   }
 
   std::unique_ptr<AudioDecoder> decoder_;
+  const InputFile* file_;
   ReadOptions options_;
   Downmix downmix_;
   std::optional<Resampler> resampler_;
@@ -166,7 +170,8 @@ void AudioReader::rewind() {
   check_rate(state_->options.sample_rate_hz);
   if (state_->replay.rewind()) return;
   state_->pass.reset();
-  naming(name(), [&] { state_->pass.emplace(state_->open(), state_->options); });
+  naming(name(),
+         [&] { state_->pass.emplace(state_->open(), state_->file ? &*state_->file : nullptr, state_->options); });
 }
 
 double AudioReader::expected_s() const { return state_->pass->expected_s(); }

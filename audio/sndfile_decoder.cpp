@@ -4,16 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <mutex>
-#include <string_view>
-#include <vector>
 
+#include "audio/containers.h"
 #include "audio/decoder.h"
 
 namespace neume {
 namespace {
-
-/// Far more bytes than any recording has.
-constexpr std::int64_t kEndless = std::int64_t{1} << 40;
 
 /// libsndfile, shown a file as `length` bytes from `start`.
 class Sound {
@@ -65,8 +61,8 @@ class Sound {
 class SndfileDecoder : public AudioDecoder {
  public:
   /// `declared_frames` is 0 if the file does not say.
-  SndfileDecoder(std::unique_ptr<Sound> sound, std::int64_t declared_frames, std::string damage = {})
-      : sound_(std::move(sound)), declared_frames_(declared_frames), damage_(std::move(damage)) {}
+  SndfileDecoder(std::unique_ptr<Sound> sound, std::int64_t declared_frames)
+      : sound_(std::move(sound)), declared_frames_(declared_frames) {}
 
   AudioBlock next() override {
     const SF_INFO& info = sound_->info;
@@ -88,7 +84,7 @@ class SndfileDecoder : public AudioDecoder {
     return declared_frames_ > 0 ? "" : damage_;
   }
 
-  double expected_s() const override { return sound_->info.frames < kEndless ? seconds(sound_->info.frames) : 0; }
+  double expected_s() const override { return sound_->info.frames < kEndlessBytes ? seconds(sound_->info.frames) : 0; }
   bool compressed() const override {
     return sound_->container() == SF_FORMAT_FLAC || sound_->container() == SF_FORMAT_OGG;
   }
@@ -113,21 +109,6 @@ class SndfileDecoder : public AudioDecoder {
   std::array<float, kBlockSamples> floats_;
 };
 
-std::uint32_t little_endian(std::string_view bytes) {
-  std::uint32_t value = 0;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) value = value << 8 | static_cast<std::uint8_t>(*byte);
-  return value;
-}
-
-/// Programs that write WAV to a pipe, or that crash, leave its length as zero or as about 2 or 4 GiB.
-bool wav_lacks_length(const InputFile& file, std::int64_t data_start) {
-  const std::string chunk = file.peek(std::max<std::int64_t>(0, data_start - 8), 8);
-  if (!chunk.starts_with("data")) return false;
-  const std::uint32_t size = little_endian(chunk.substr(4));
-  if (size == 0) return little_endian(file.peek(4, 4)) + std::int64_t{8} != file.size();
-  return size >= 0xFFFF0000 || (size >= 0x7FFF0000 && size <= 0x80000000);
-}
-
 std::unique_ptr<AudioDecoder> open_uncompressed(const InputFile& file, std::unique_ptr<Sound> sound) {
   const bool wav = sound->container() == SF_FORMAT_WAV || sound->container() == SF_FORMAT_WAVEX;
   if (const std::int64_t start = sound->position(); wav && wav_lacks_length(file, start)) {
@@ -139,28 +120,11 @@ std::unique_ptr<AudioDecoder> open_uncompressed(const InputFile& file, std::uniq
     return std::make_unique<SndfileDecoder>(std::move(sound), 0);
   }
   // libsndfile quietly trims the header's length to the file's. Told that the file is endless, it gives the header's.
-  const Sound untrimmed(file, 0, kEndless);
-  const bool declares = untrimmed.handle != nullptr && untrimmed.info.frames * untrimmed.info.channels < kEndless / 16;
+  const Sound untrimmed(file, 0, kEndlessBytes);
+  const bool declares =
+      untrimmed.handle != nullptr && untrimmed.info.frames * untrimmed.info.channels < kEndlessBytes / 16;
   const std::int64_t frames = declares ? untrimmed.info.frames : sound->info.frames;
   return std::make_unique<SndfileDecoder>(std::move(sound), frames);
-}
-
-std::unique_ptr<AudioDecoder> open_ogg(const InputFile& file, std::unique_ptr<Sound> sound) {
-  constexpr std::size_t kHeaderBytes = 27;
-  std::int64_t offset = 0;
-  while (offset < file.size()) {
-    const std::string page = file.peek(offset, kHeaderBytes + 255);
-    if (!page.starts_with("OggS")) break;
-    const bool whole_header = page.size() >= kHeaderBytes;
-    // libsndfile would stop at the start of a second stream.
-    if (whole_header && offset > 0 && (page[5] & 2) != 0) return nullptr;
-    const std::size_t segments = whole_header ? static_cast<std::uint8_t>(page[kHeaderBytes - 1]) : 0;
-    offset += static_cast<std::int64_t>(kHeaderBytes + segments);
-    for (std::size_t i = kHeaderBytes; i < std::min(page.size(), kHeaderBytes + segments); ++i) {
-      offset += static_cast<std::uint8_t>(page[i]);
-    }
-  }
-  return std::make_unique<SndfileDecoder>(std::move(sound), 0, offset > file.size() ? "the file is cut short" : "");
 }
 
 }  // namespace
@@ -170,9 +134,13 @@ std::unique_ptr<AudioDecoder> open_sndfile(const InputFile& file) {
   if (std::ranges::find(kSignatures, file.peek(0, 4)) == kSignatures.end()) return nullptr;
   auto sound = std::make_unique<Sound>(file, 0, file.size());
   if (sound->handle == nullptr || sound->encoding() == SF_FORMAT_MPEG_LAYER_III) return nullptr;
-  if (sound->container() == SF_FORMAT_OGG) return open_ogg(file, std::move(sound));
+  if (sound->container() == SF_FORMAT_OGG) {
+    // libsndfile would stop where the second stream starts.
+    if (has_many_ogg_streams(file)) return nullptr;
+    return std::make_unique<SndfileDecoder>(std::move(sound), 0);
+  }
   if (sound->container() != SF_FORMAT_FLAC) return open_uncompressed(file, std::move(sound));
-  const std::int64_t frames = sound->info.frames < kEndless ? sound->info.frames : 0;
+  const std::int64_t frames = sound->info.frames < kEndlessBytes ? sound->info.frames : 0;
   return std::make_unique<SndfileDecoder>(std::move(sound), frames);
 }
 
