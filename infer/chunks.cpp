@@ -29,9 +29,10 @@ FrameRange frames_between(double start_s, double end_s) {
   return {begin, std::max(begin + 1, to_frame(std::round(end_s / kFrameS)))};
 }
 
-std::int64_t even_chunk_frames(std::int64_t frames, std::int64_t most, int lanes) {
-  frames = std::max<std::int64_t>(frames, 1);
-  return divide_up(frames, lanes * divide_up(frames, most * lanes));
+std::int64_t next_chunk_frames(std::int64_t done, std::int64_t expected, std::int64_t most, int lanes) {
+  const std::int64_t last_round = (expected - 1) / (most * lanes) * (most * lanes);
+  if (lanes == 1 || done < last_round || done >= expected) return most;
+  return divide_up(expected - last_round, lanes);
 }
 
 }  // namespace neume

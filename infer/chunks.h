@@ -30,7 +30,8 @@ Halo halo_for(const Context& context, bool running_level);
 /// The frames whose notes lie within [start_s, end_s]. Throws a `UsageError` unless 0 <= start_s < end_s.
 FrameRange frames_between(double start_s, double end_s);
 
-/// The size, up to `most`, that cuts `frames` into equal chunks and gives each of `lanes` the same number of them.
-std::int64_t even_chunk_frames(std::int64_t frames, std::int64_t most, int lanes);
+/// The size of the chunk that starts `done` frames into a recording that is `expected` to have so many. Chunks have
+/// `most` frames, but the last round of them is split equally among `lanes`, so that those finish together.
+std::int64_t next_chunk_frames(std::int64_t done, std::int64_t expected, std::int64_t most, int lanes);
 
 }  // namespace neume

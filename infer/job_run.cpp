@@ -79,7 +79,7 @@ void JobRun::work(LanePool& lanes, int worker) {
 std::vector<JobRun::Piece> JobRun::fill(Tape& tape, const LanePool& lanes) {
   const Layout& layout = lanes.layout();
   const Halo& halo = lanes.halo();
-  const int sharers = layout.batched ? 0 : job_.sources.size() == 1 ? layout.lanes : 1;
+  const int sharers = !layout.batched && job_.sources.size() == 1 ? layout.lanes : 1;
   std::vector<Piece> pieces;
   tape.clear();
   // No chunk is started in a corner that would be nearly all halo.

@@ -84,7 +84,7 @@ Lane::~Lane() = default;
 
 void Lane::build(std::int64_t max_rows) {
   workspace_.reset();
-  for (; max_rows > std::max<std::int64_t>(halo_.total(), 2 * Cqt::kReachFrames); max_rows /= 2) {
+  for (; max_rows > halo_.total(); max_rows = halved(max_rows)) {
     try {
       workspace_ = std::make_unique<Workspace>(stages_, device_, max_rows, staged_);
       return;
@@ -104,7 +104,7 @@ void Lane::run(Tape& tape) {
       first_row += rows - halo_.total();
     } catch (const OutOfMemory&) {
       device_.synchronize();
-      build(halo_.total() + (rows - halo_.total()) / 2);
+      build(halved(rows));
     }
   }
 }

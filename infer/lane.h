@@ -47,11 +47,12 @@ class Lane {
   class Workspace;
 
   void build(std::int64_t max_rows);
+  std::int64_t halved(std::int64_t rows) const { return halo_.total() + (rows - halo_.total()) / 2; }
 
   const Stages& stages_;
   Device device_;
   bool staged_;
-  Halo halo_;
+  Halo halo_ = halo_for({}, false);  ///< The least there can be, until a model has been built.
   std::unique_ptr<Workspace> workspace_;
 };
 

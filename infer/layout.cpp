@@ -6,8 +6,8 @@
 namespace neume {
 namespace {
 
-/// 8 MiB of samples. Longer tapes spend less on halos, but a minute of audio would no longer fill two of them.
-constexpr std::int64_t kCpuTapeRows = 2048;
+/// Half a minute and its halo. Longer tapes spend less on halos, but memory would go on growing past a minute of audio.
+constexpr std::int64_t kCpuTapeRows = 1600;
 /// Each lane has its own copy of the weights.
 constexpr std::size_t kMaxCpuLanes = 6;
 /// Half a minute. A shorter recording is one chunk, on all threads.

@@ -28,8 +28,7 @@ std::int64_t Recording::open() {
 Chunk Recording::cut(Tape& tape, const Halo& halo, int sharers) {
   open();
   if (!chunker_) chunker_.emplace(*reader_, job_.frames, halo, by_peak_);
-  std::int64_t most = tape.room() - halo.total();
-  if (sharers > 0 && frames_cut_ < expected_frames_) most = even_chunk_frames(expected_frames_, most, sharers);
+  const std::int64_t most = next_chunk_frames(frames_cut_, expected_frames_, tape.room() - halo.total(), sharers);
   const Chunk chunk = chunker_->cut(tape, most);
   frames_cut_ += chunk.frames.size();
   if (chunk.last) {

@@ -22,7 +22,7 @@ class Recording {
   /// Opens the audio, if that is still to do, and returns how many frames are likely to come.
   std::int64_t open();
 
-  /// Appends the next chunk to `tape`. With `sharers` above 0, sizes chunks so that as many lanes get equal work.
+  /// Appends the next chunk to `tape`. `sharers` is how many lanes should get equal parts of this recording.
   Chunk cut(Tape& tape, const Halo& halo, int sharers);
   /// Passes `outputs` to the sink, once those before them have come. Returns how much of the recording that adds.
   double deliver(const Chunk& chunk, std::span<const float> outputs, const SinkFactory<float>& make_sink);
