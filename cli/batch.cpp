@@ -60,11 +60,7 @@ void check_writable(const Destination& destination) {
 }  // namespace
 
 void BatchArguments::declare(CLI::App& app, const std::string& output_help) {
-  // Without extra arguments, a name in square brackets is not taken for a list.
-  app.add_option("audio", audio, "Audio or video files, folders of them, or - for standard input")
-      ->required()
-      ->allow_extra_args(false)
-      ->take_all();
+  app.add_option("audio", audio, "Audio or video files, folders of them, or - for standard input")->required();
   app.add_option("-o,--output", output, output_help);
   app.add_flag("--force", force, "Replace results that are there already");
 }

@@ -44,6 +44,18 @@ void leave_no_partial_files() {
   }
 }
 
+/// The arguments in reverse, as CLI11 takes them. It would read the path `[Live]` as a list, but not `./[Live]`.
+std::vector<std::string> arguments_of(int argc, char** argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    const std::string text = argv[i];
+    std::error_code absent;
+    arguments.push_back(
+        text.starts_with('[') && text.ends_with(']') && std::filesystem::exists(text, absent) ? "./" + text : text);
+  }
+  return arguments;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Neume turns singing into notes.", "neume");
   app.set_version_flag("--version", "neume " + version());
@@ -54,7 +66,7 @@ int run(int argc, char** argv) {
     actions[options] = command.declare(*options);
   }
   try {
-    app.parse(argc, argv);
+    app.parse(arguments_of(argc, argv));
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
