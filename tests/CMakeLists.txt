@@ -16,3 +16,9 @@ endfunction()
 neume_tests(base neume_base)
 neume_tests(kernels neume_kernels)
 neume_tests(notes neume_notes)
+neume_tests(audio neume_audio)
+neume_tests(infer neume_infer)
+
+# Gives the tests of the program models that do not change with training.
+add_executable(write_random_checkpoints support/write_random_checkpoints.cpp)
+target_link_libraries(write_random_checkpoints PRIVATE neume_infer)
