@@ -14,7 +14,11 @@ FRAME_BYTES = 4  # 16-bit stereo
 
 def ffmpeg(source: Path, *arguments: str | Path) -> bytes:
     command = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-i", source.resolve(), *arguments]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    process = subprocess.run(command, capture_output=True)
+    if process.returncode != 0:
+        cause = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise SystemExit(f"bench: {source}: {cause}")
+    return process.stdout
 
 
 class Audio:

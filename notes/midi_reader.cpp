@@ -83,8 +83,9 @@ Track read_track(Bytes bytes, Tempos& tempos) {
       Bytes data = bytes.part(size);
       if (kind == midi::kEndOfTrack) break;
       if (kind == midi::kTrackName && track.name.empty()) track.name = trimmed(data.take(size));
-      if (kind == midi::kTempo && (tempos[tick] = data.big_endian(3)) == 0) {
-        fail("byte {}: a MIDI tempo is zero", data.position() - 3);
+      if (kind == midi::kTempo) {
+        tempos[tick] = data.big_endian(3);
+        if (tempos[tick] == 0) fail("byte {}: a MIDI tempo is zero", data.position() - 3);
       }
     } else if (first == midi::kSystemExclusive || first == midi::kEscape) {
       bytes.take(bytes.variable_length());
