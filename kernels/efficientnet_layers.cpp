@@ -42,12 +42,12 @@ std::size_t preferred_windows([[maybe_unused]] const Device& device) {
   return cpu::kPreferredWindows;
 }
 
-std::unique_ptr<WindowLayer> make_stem(const Spatial& filters, [[maybe_unused]] const LayerTarget& target) {
+std::unique_ptr<WindowLayer> make_stem(const Spatial& filters, const LayerTarget& target) {
   check("the stem", filters);
   if constexpr (kCudaBuilt) {
     if (target.device.is_cuda()) return cuda::make_stem(filters, target);
   }
-  return cpu::make_stem(filters);
+  return cpu::make_stem(filters, target.precision);
 }
 
 std::unique_ptr<WindowLayer> make_inverted_residual(const InvertedResidual& block, MapShape input,

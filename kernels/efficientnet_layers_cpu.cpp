@@ -18,11 +18,13 @@ HWY_BEFORE_NAMESPACE();
 namespace neume::cpu::HWY_NAMESPACE {
 namespace {
 
-/// A column of the output is a matrix product whose rows slide along the frames under it, padded with zeros.
+/// A column of the output is a matrix product whose rows slide along the frames under it, padded with zeros. One that
+/// meets no padding is the same in every window that has it, so those of the latest frames are kept.
 class CpuStem final : public WindowLayer {
  public:
-  explicit CpuStem(const Spatial& filters)
-      : stride_(filters.stride),
+  CpuStem(const Spatial& filters, Precision precision)
+      : precision_(precision),
+        stride_(filters.stride),
         radius_(filters.size / 2),
         frame_size_(kBins + 2 * radius_),
         output_(filters.output({kBins, kWindowFrames, 1})) {
@@ -37,39 +39,60 @@ class CpuStem final : public WindowLayer {
       runs_.push_back({static_cast<std::ptrdiff_t>(x * frame_size_), x * size, size});
   }
 
-  std::size_t workspace_bytes() const override { return (kWindowFrames + 2 * radius_) * frame_size_ * sizeof(float); }
+  std::size_t workspace_bytes() const override { return layout_.bytes(); }
 
   void run(const void* input, void* output, std::size_t windows, void* workspace) const override {
     const Rows<const float> frames{static_cast<const float*>(input), kBins};
-    const Rows<float> padded{static_cast<float*>(workspace), frame_size_};
-    const std::size_t channels = output_.channels;
-    const std::size_t width = output_.width;
-    std::fill_n(padded.data, workspace_bytes() / sizeof(float), 0.0F);
+    const Rows<float> padded{static_cast<float*>(workspace) + padded_at_, frame_size_};
+    const Rows<float> columns{static_cast<float*>(workspace) + columns_at_, column_size()};
+    std::fill(padded[0], padded[kWindowFrames + 2 * radius_], 0.0F);
     for (std::size_t window = 0; window < windows; ++window) {
       for (int i = 0; i < kWindowFrames; ++i) std::copy_n(frames[window + i], kBins, padded[radius_ + i] + radius_);
       float* map = static_cast<float*>(output) + window * output_.size();
-      for (std::size_t x = 0; x < width; ++x) {
-        matrix_->multiply({.rows = static_cast<std::size_t>(output_.height),
-                           .input = {padded[x * stride_], stride_},
-                           .output = {map + x * channels, width * channels},
-                           .runs = runs_});
+      for (std::size_t centre = 0; centre < kWindowFrames; centre += stride_, map += output_.channels) {
+        float* column = columns[is_inner(centre) ? (window + centre) % kWindowFrames : kWindowFrames];
+        if (!(is_inner(centre) && is_inner(centre + stride_) && window >= stride_)) {
+          matrix_->multiply({.rows = static_cast<std::size_t>(output_.height),
+                             .input = {padded[centre], stride_},
+                             .output = {column, static_cast<std::size_t>(output_.channels)},
+                             .runs = runs_});
+          silu({column, column_size()}, precision_);
+        }
+        place(column, map);
       }
-      activate<Activation::kSilu>({map, output_.size()});
     }
   }
 
  private:
+  std::size_t column_size() const { return static_cast<std::size_t>(output_.height) * output_.channels; }
+
+  /// Whether a filter centred on this frame of a window meets no padding.
+  bool is_inner(std::size_t centre) const { return centre >= radius_ && centre + radius_ < kWindowFrames; }
+
+  void place(const float* column, float* map) const {
+    const std::size_t channels = output_.channels;
+    const std::size_t step_down = channels * output_.width;
+    for (const float* end = column + column_size(); column != end; column += channels, map += step_down) {
+      for (std::size_t i = 0; i < channels; i += kLanes) hn::StoreU(hn::LoadU(kFloat, column + i), kFloat, map + i);
+    }
+  }
+
+  Precision precision_;
   std::size_t stride_, radius_, frame_size_;
   MapShape output_;
   std::unique_ptr<Matrix> matrix_;
   std::vector<InputRun> runs_;
+  WorkspaceLayout layout_;
+  std::size_t padded_at_ = layout_.add((kWindowFrames + 2 * radius_) * frame_size_);
+  std::size_t columns_at_ = layout_.add((kWindowFrames + 1) * column_size());
 };
 
 /// Each panel of the head's channels is averaged as soon as it is computed.
 class CpuClassifier final : public WindowLayer {
  public:
   CpuClassifier(const Pointwise& head, const Pointwise& classifier, MapShape input, const LayerTarget& target)
-      : positions_(static_cast<std::size_t>(input.height) * input.width),
+      : precision_(target.precision),
+        positions_(static_cast<std::size_t>(input.height) * input.width),
         inputs_(head.inputs),
         channels_(head.outputs),
         outputs_(classifier.outputs),
@@ -90,7 +113,7 @@ class CpuClassifier final : public WindowLayer {
     for (std::size_t first = 0; first < channels_; first += width) {
       const Rows<float> panel{space + panel_at_, std::min(width, channels_ - first)};
       head_->multiply_panel({.rows = rows, .input = packed, .output = panel}, first / width);
-      activate<Activation::kSilu>({panel.data, rows * panel.stride});
+      silu({panel.data, rows * panel.stride}, precision_);
       for (std::size_t window = 0; window < windows; ++window) {
         average({panel[window * positions_], panel.stride}, means[window] + first);
       }
@@ -108,6 +131,7 @@ class CpuClassifier final : public WindowLayer {
     }
   }
 
+  Precision precision_;
   std::size_t positions_, inputs_, channels_, outputs_;
   std::unique_ptr<Matrix> head_, classifier_;
   WorkspaceLayout layout_;
@@ -116,7 +140,9 @@ class CpuClassifier final : public WindowLayer {
 
 }  // namespace
 
-std::unique_ptr<WindowLayer> make_stem(const Spatial& filters) { return std::make_unique<CpuStem>(filters); }
+std::unique_ptr<WindowLayer> make_stem(const Spatial& filters, Precision precision) {
+  return std::make_unique<CpuStem>(filters, precision);
+}
 
 std::unique_ptr<WindowLayer> make_classifier(const Pointwise& head, const Pointwise& classifier, MapShape input,
                                              const LayerTarget& target) {
@@ -132,7 +158,9 @@ namespace neume::cpu {
 HWY_EXPORT(make_stem);
 HWY_EXPORT(make_classifier);
 
-std::unique_ptr<WindowLayer> make_stem(const Spatial& filters) { return HWY_DYNAMIC_DISPATCH(make_stem)(filters); }
+std::unique_ptr<WindowLayer> make_stem(const Spatial& filters, Precision precision) {
+  return HWY_DYNAMIC_DISPATCH(make_stem)(filters, precision);
+}
 
 std::unique_ptr<WindowLayer> make_classifier(const Pointwise& head, const Pointwise& classifier, MapShape input,
                                              const LayerTarget& target) {

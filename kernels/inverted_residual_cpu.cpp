@@ -15,15 +15,16 @@ namespace {
 
 /// The windows that go through a block together: as many as keep its rows few enough for the first cache levels.
 std::size_t group_size(MapShape input) {
-  constexpr std::size_t kMaxRows = 256;
+  constexpr std::size_t kMaxRows = 264;
   return std::clamp<std::size_t>(kMaxRows / (input.height * input.width), 1, kPreferredWindows);
 }
 
 /// The expanded map is never whole: each panel of its channels goes straight through the depthwise filter. The
 /// result, `hidden`, waits for the gates of squeeze-and-excite, which are applied as it is packed for the projection.
+template <Precision kPrecision>
 class CpuInvertedResidual final : public WindowLayer {
  public:
-  CpuInvertedResidual(const InvertedResidual& block, MapShape input, Precision precision)
+  CpuInvertedResidual(const InvertedResidual& block, MapShape input)
       : input_(input),
         output_(block.depthwise.output(input)),
         channels_(block.depthwise.channels),
@@ -31,18 +32,18 @@ class CpuInvertedResidual final : public WindowLayer {
         group_(group_size(input)),
         // An odd number of cache lines spreads a column of `hidden` over all of the cache's sets.
         hidden_stride_(channels_ | 16U),
-        expand_(block.expand.outputs == 0 ? nullptr : make_pointwise(block.expand, precision)),
-        squeeze_(make_pointwise(block.squeeze, precision)),
-        excite_(make_pointwise(block.excite, precision)),
-        project_(make_pointwise(block.project, precision)),
+        expand_(block.expand.outputs == 0 ? nullptr : make_pointwise(block.expand, kPrecision)),
+        squeeze_(make_pointwise(block.squeeze, kPrecision)),
+        excite_(make_pointwise(block.excite, kPrecision)),
+        project_(make_pointwise(block.project, kPrecision)),
         depthwise_(block.depthwise, input, group_) {
     output_.channels = block.project.outputs;
     const std::size_t input_rows = expand_ ? group_ * positions(input_) : 0;
     const std::size_t output_rows = group_ * positions(output_);
     columns_at_ = layout_.add(depthwise_.columns_size());
+    squeezed_at_ = layout_.add(group_ * squeezed_);
     panel_at_ = layout_.add(expand_ ? input_rows * expand_->panel_width() : 0);
     gates_at_ = layout_.add(group_ * channels_);
-    squeezed_at_ = layout_.add(group_ * squeezed_);
     hidden_at_ = layout_.add(output_rows * hidden_stride_);
     packed_at_ =
         layout_.add(std::max({expand_ ? input_rows * expand_->packed_size() : 0, group_ * squeeze_->packed_size(),
@@ -53,7 +54,7 @@ class CpuInvertedResidual final : public WindowLayer {
 
   void run(const void* input, void* output, std::size_t windows, void* workspace) const override {
     auto* space = static_cast<float*>(workspace);
-    std::fill_n(space + columns_at_, depthwise_.columns_size(), 0.0F);
+    std::fill(space, space + panel_at_, 0.0F);  // The columns' padding, and that of the squeezed values' last vector.
     for (std::size_t first = 0; first < windows; first += group_) {
       const std::size_t count = std::min(group_, windows - first);
       const float* maps = static_cast<const float*>(input) + first * input_.size();
@@ -92,9 +93,9 @@ class CpuInvertedResidual final : public WindowLayer {
   void squeeze_and_excite(std::size_t windows, float* space) const {
     const Rows<float> squeezed{space + squeezed_at_, squeezed_};
     apply(*squeeze_, gates(space), windows, space + packed_at_, squeezed);
-    activate<Activation::kSilu>({squeezed.data, windows * squeezed_});
+    silu({squeezed.data, round_up(windows * squeezed_, kLanes)}, Precision::kFloat32);
     apply(*excite_, squeezed, windows, space + packed_at_, gates(space));
-    activate<Activation::kSigmoid>({gates(space).data, windows * channels_});
+    sigmoid({gates(space).data, windows * channels_});
   }
 
   void project(const float* input, std::size_t windows, float* space, float* output) const {
@@ -113,16 +114,17 @@ class CpuInvertedResidual final : public WindowLayer {
   MapShape input_, output_;
   std::size_t channels_, squeezed_, group_, hidden_stride_;
   std::unique_ptr<Matrix> expand_, squeeze_, excite_, project_;
-  Depthwise depthwise_;
+  Depthwise<kPrecision> depthwise_;
   WorkspaceLayout layout_;
-  std::size_t columns_at_, panel_at_, gates_at_, squeezed_at_, hidden_at_, packed_at_;
+  std::size_t columns_at_, squeezed_at_, panel_at_, gates_at_, hidden_at_, packed_at_;
 };
 
 }  // namespace
 
 std::unique_ptr<WindowLayer> make_inverted_residual(const InvertedResidual& block, MapShape input,
                                                     Precision precision) {
-  return std::make_unique<CpuInvertedResidual>(block, input, precision);
+  if (precision == Precision::kFloat32) return std::make_unique<CpuInvertedResidual<Precision::kFloat32>>(block, input);
+  return std::make_unique<CpuInvertedResidual<Precision::kReduced>>(block, input);
 }
 
 }  // namespace neume::cpu::HWY_NAMESPACE

@@ -33,7 +33,7 @@ class PanelMatrix final : public Matrix {
     std::ranges::copy(bias, bias_.begin());
     std::vector<float> row(packed_size());
     for (std::size_t output = 0; output < outputs_; ++output) {
-      pack_row(&weights[output * inputs_], nullptr, row.data());
+      pack_rows({&weights[output * inputs_], inputs_}, 1, nullptr, row.data());
       const std::size_t first = output / kWidth * kWidth;
       const std::size_t width = std::min(kWidth, bias_.size() - first);
       float* column = weights_.data() + first * words_ + (output - first);
@@ -47,7 +47,7 @@ class PanelMatrix final : public Matrix {
 
   Rows<const float> pack(Rows<const float> input, std::size_t rows, const float* gate, float* space) const override {
     if (std::is_same_v<Math, Float32> && gate == nullptr) return input;
-    for (std::size_t row = 0; row < rows; ++row) pack_row(input[row], gate, space + row * packed_size());
+    pack_rows(input, rows, gate, space);
     return {space, packed_size()};
   }
 
@@ -77,8 +77,16 @@ class PanelMatrix final : public Matrix {
  private:
   static constexpr std::size_t kWidth = Math::kMaxVectors * kLanes;
 
-  HWY_NOINLINE void pack_row(const float* values, const float* gate, float* packed) const {
-    Math::pack(values, gate, inputs_, packed);
+  /// A row's unit takes a while to arrive, so it is started one row early.
+  HWY_NOINLINE HWY_FLATTEN void pack_rows(Rows<const float> input, std::size_t rows, const float* gate,
+                                          float* space) const {
+    const Rows<float> packed{space, packed_size()};
+    float next = 0;
+    for (std::size_t row = 0; row <= rows; ++row) {
+      const float unit = next;
+      if (row < rows) next = Math::unit(input[row], gate, inputs_);
+      if (row > 0) Math::pack(input[row - 1], gate, inputs_, unit, packed[row - 1]);
+    }
   }
 
   std::size_t inputs_, outputs_, steps_, words_;
@@ -90,7 +98,7 @@ class PanelMatrix final : public Matrix {
 Arithmetic fastest_arithmetic(std::size_t inputs, std::size_t outputs) {
   if (HWY_NATIVE_DOT_BF16) return Arithmetic::kBfloat16;
   // Smaller products do not repay the packing. NEON has no instruction that multiplies and adds pairs of integers.
-  return HWY_ARCH_X86 && inputs >= 32 && outputs >= 32 ? Arithmetic::kInt16 : Arithmetic::kFloat32;
+  return HWY_ARCH_X86 && inputs >= 32 && outputs >= 24 ? Arithmetic::kInt16 : Arithmetic::kFloat32;
 }
 
 std::unique_ptr<Matrix> make_matrix(std::span<const float> weights, std::span<const float> bias,

@@ -30,7 +30,7 @@ struct Panel {
 template <class Math, std::size_t kVectors>
 class Tile {
  public:
-  static constexpr std::size_t kRows = std::min<std::size_t>(8, (kHas32Registers ? 24 : 12) / kVectors);
+  static constexpr std::size_t kRows = std::min<std::size_t>(8, Math::kMaxSums / kVectors);
   static constexpr std::size_t kWidth = kVectors * kLanes;
 
   /// Rows past the product's last repeat it, and are not stored.
@@ -51,8 +51,7 @@ class Tile {
       const float* weights = panel.weights + run.first * Math::kWordsPerStep * kWidth;
       const std::ptrdiff_t end = run.offset + static_cast<std::ptrdiff_t>(run.count * Math::kWordsPerStep);
       for (std::ptrdiff_t word = run.offset; word != end; word += Math::kWordsPerStep) {
-        for_each([&](std::size_t r, std::size_t v)
-                     HWY_ATTR { sums[r][v] = Math::step(sums[r][v], inputs[r] + word, weights + v * kLanes, kWidth); });
+        Math::step(sums, inputs, word, weights);
         weights += Math::kWordsPerStep * kWidth;
       }
     }
