@@ -26,7 +26,7 @@ namespace {
 // clang-format off
 constexpr std::array kArguments{
     "ffmpeg", "-nostdin", "-loglevel", "error", "-threads", "1", "-protocol_whitelist", "fd", "-i", "fd:",
-    "-map", "0:a:0", "-map_metadata", "-1", "-af", "asetpts=N/SR/TB", "-f", "au", "-c:a", "pcm_f32be", "pipe:1",
+    "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32be", "-bsf:a", "setts=ts=N", "-f", "au", "pipe:1",
     static_cast<const char*>(nullptr)};
 // clang-format on
 

@@ -105,7 +105,8 @@ def test_a_large_cover_picture_is_passed_over(features, error, encode, tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("name", "second"), [("a.mp3", ""), ("a.mp3", "-ar 22050 -ac 2"), ("a.ogg", ""), ("a.opus", "")]
+    ("name", "second"),
+    [("a.mp3", ""), ("a.mp3", "-ar 22050 -ac 2"), ("a.ogg", ""), ("a.opus", ""), ("a.aac", "-ar 22050 -ac 2")],
 )
 def test_two_files_joined_give_both(features, encode, tmp_path, name, second):
     parts = [encode(tmp_path / "1" / name, "-t", 3), encode(tmp_path / "2" / name, "-t", 4, *second.split())]
