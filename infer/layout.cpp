@@ -8,8 +8,8 @@ namespace {
 
 /// Half a minute and its halo. Longer tapes spend less on halos, but memory would go on growing past a minute of audio.
 constexpr std::int64_t kCpuTapeRows = 1600;
-/// Each lane has its own copy of the weights.
-constexpr std::size_t kMaxCpuLanes = 6;
+/// Each lane has its own weights and activations, about 40 MB.
+constexpr std::size_t kMaxCpuLanes = 8;
 /// Half a minute. A shorter recording is one chunk, on all threads.
 constexpr std::int64_t kOverlapFrames = 1292;
 constexpr double kThreadFlopPerS = 60e9;
