@@ -43,6 +43,8 @@ std::unique_ptr<AudioDecoder> open_sndfile(const InputFile& file);
 /// Null if the file needs another decoder.
 std::unique_ptr<AudioDecoder> open_mp3(const InputFile& file);
 std::unique_ptr<AudioDecoder> open_ffmpeg(const InputFile& file);
+/// Reads with `first`; if that gives up, ffmpeg goes on from the same sample, and judges whether the file is sound.
+std::unique_ptr<AudioDecoder> relay_to_ffmpeg(const InputFile& file, std::unique_ptr<AudioDecoder> first);
 
 /// The `shortfall` of a file that holds less than its header declares.
 std::string cut_short_of(double declared_s);

@@ -137,7 +137,8 @@ std::unique_ptr<AudioDecoder> open_sndfile(const InputFile& file) {
   if (sound->container() == SF_FORMAT_OGG) {
     // libsndfile would stop where the second stream starts.
     if (has_many_ogg_streams(file)) return nullptr;
-    return std::make_unique<SndfileDecoder>(std::move(sound), 0);
+    // It also gives up on Opus whose timestamps stray a little from its samples, as some that ffmpeg writes do.
+    return relay_to_ffmpeg(file, std::make_unique<SndfileDecoder>(std::move(sound), 0));
   }
   if (sound->container() != SF_FORMAT_FLAC) return open_uncompressed(file, std::move(sound));
   const std::int64_t frames = sound->info.frames < kEndlessBytes ? sound->info.frames : 0;

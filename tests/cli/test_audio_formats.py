@@ -96,6 +96,12 @@ def test_a_variable_rate_mp3_with_no_header_is_read_whole(features, encode, tmp_
     assert 9 <= len(frames) * FRAME_S <= 9.1
 
 
+def test_opus_whose_timestamps_stray_is_read_whole(features, error, encode, tmp_path):
+    stray = ["-af", "aresample=48000,asetpts=PTS-gte(T\\,4)*100"]
+    path = encode(tmp_path / "a.opus", "-b:a", "192k", *stray)
+    assert error(features(path)) < 0.025
+
+
 def test_a_large_cover_picture_is_passed_over(features, error, encode, tmp_path):
     path = encode(tmp_path / "a.mp3", "-b:a", "256k")
     picture = b"APIC" + bytes([0, 64, 0, 0, 0, 0]) + (b"\xff\xfb\x90\x00" + bytes(412)) * 3000
