@@ -27,7 +27,8 @@ std::string bar_text(double fraction) {
                               indicators::option::Stream{text});
   bar.set_progress(static_cast<std::size_t>(100 * fraction));
   const std::string line = text.str();
-  return line.substr(0, line.find('%') + 1);
+  const std::size_t start = line.find('[');
+  return line.substr(start, line.find('%') + 1 - start);
 }
 
 }  // namespace
