@@ -9,8 +9,11 @@ namespace neume {
 namespace {
 
 constexpr double kMemoryS = 10;
-/// The correlation below which channels count as opposed. They stay so until it is positive.
+/// Channels count as opposed as soon as their correlation is below the first figure, or once it has stayed below the
+/// second for some time: a song's first chord may do that briefly. They stay so until it is positive.
+constexpr double kPlainlyOpposed = -0.75;
 constexpr double kOpposed = -0.4;
+constexpr double kPatienceS = 2;
 
 }  // namespace
 
@@ -47,10 +50,12 @@ void Downmix::follow_polarity(const AudioBlock& block) {
     product += in[2 * i] * in[2 * i + 1];
     energy += in[2 * i] * in[2 * i] + in[2 * i + 1] * in[2 * i + 1];
   }
-  const double kept = std::exp(-static_cast<double>(frames) / (kMemoryS * block.rate_hz));
+  const double block_s = static_cast<double>(frames) / block.rate_hz;
+  const double kept = std::exp(-block_s / kMemoryS);
   product_ = kept * product_ + product;
   energy_ = kept * energy_ + energy;
-  if (2 * product_ < kOpposed * energy_) polarity_ = -1;
+  opposed_s_ = 2 * product_ < kOpposed * energy_ ? opposed_s_ + block_s : 0;
+  if (2 * product_ < kPlainlyOpposed * energy_ || opposed_s_ >= kPatienceS) polarity_ = -1;
   if (product_ > 0) polarity_ = 1;
 }
 

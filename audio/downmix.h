@@ -22,6 +22,7 @@ class Downmix {
 
   int channel_;
   double product_ = 0, energy_ = 0;  ///< Sums of left times right, and of their squares, that forget slowly.
+  double opposed_s_ = 0;
   float polarity_ = 1;
   std::vector<float> mono_;
 };

@@ -162,6 +162,18 @@ TEST_F(Audio, InvertedStereoDoesNotCancel) {
   EXPECT_LE(largest_difference(read_audio(file(wav({tone, scaled(tone, -0.5F)}))), scaled(tone, 0.75F)), kOneBit);
 }
 
+TEST_F(Audio, WideStereoIsInvertedOnlyIfItStaysOpposed) {
+  const auto centre = sine(440, 4 * tone.size());
+  auto left = scaled(centre, 0.5F);
+  auto right = scaled(centre, -0.5F);
+  const auto side = sine(700, centre.size());
+  for (std::size_t i = 0; i < side.size(); ++i) left[i] += 0.6F * side[i];
+  auto mono = read_audio(file(wav({left, right})));
+  EXPECT_LE(largest_difference(std::span(mono).first(tone.size()), scaled(sine(700, tone.size()), 0.3F)), kOneBit);
+  for (std::size_t i = 0; i < side.size(); ++i) mono[i] -= 0.3F * side[i];
+  EXPECT_LE(largest_difference(std::span(mono).last(tone.size()), scaled(tone, 0.5F)), kOneBit);
+}
+
 TEST_F(Audio, AWavWithNoLengthIsReadToItsEnd) {
   for (const std::uint32_t declared : {0U, 0x7FFFF000U, 0x7FFFFFFFU, 0x80000000U, 0xFFFFFFFFU}) {
     EXPECT_LE(largest_difference(read_audio(file(wav({tone, tone}, kSampleRateHz, declared))), tone), kOneBit)
