@@ -22,3 +22,14 @@ neume_tests(infer neume_infer)
 # Gives the tests of the program models that do not change with training.
 add_executable(write_random_checkpoints support/write_random_checkpoints.cpp)
 target_link_libraries(write_random_checkpoints PRIVATE neume_infer)
+
+if(NEUME_TORCH)
+  neume_tests(models neume_infer)
+  neume_tests(train neume_train)
+  target_compile_definitions(train_tests PRIVATE NEUME_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+  # Gives the parity tests the raw outputs of a LibTorch module.
+  add_executable(run_module parity/run_module.cpp)
+  target_link_libraries(run_module PRIVATE neume_infer)
+  add_dependencies(models_tests neume_models)
+  add_dependencies(run_module neume_models)
+endif()

@@ -77,8 +77,11 @@ bool belongs(const DataSet& set, Split split, const std::string& id) {
 std::vector<float> read_frame_pitch(const fs::path& path) {
   std::istringstream in(read_file(path));
   std::vector<float> pitch;
-  for (float value = 0; in >> value && value >= 0 && value < 128;) pitch.push_back(value);
-  if (!in.eof() || !in.fail()) fail("{}: value {} is not a MIDI pitch or 0", path.string(), pitch.size() + 1);
+  while (!(in >> std::ws).eof()) {
+    float& value = pitch.emplace_back();
+    if (!(in >> value) || value < 0 || value >= 128)
+      fail("{}: value {} is not a MIDI pitch or 0", path.string(), pitch.size());
+  }
   return pitch;
 }
 

@@ -28,14 +28,14 @@ auto is_note(double onset_frame, double offset_frame, double pitch) {
 }
 
 TEST(Decoder, ANoteEndsAtSilenceOrTheNextOnsetAndTakesItsMostFrequentPitch) {
-  const std::vector frames{kSilent,  sung(59, 0.9F), sung(60), sung(60), sung(61), sung(64, 0.6F),
-                           sung(64), kSilent,        sung(70), kSilent};
+  const std::vector frames{kSilent,        sung(59, 0.9F), sung(60), sung(60), sung(61),
+                           sung(64, 0.6F), sung(64),       kSilent,  sung(70), kSilent};
   EXPECT_THAT(decode_notes(frames, kPaper), ElementsAre(is_note(1, 5, 60), is_note(5, 7, 64)));
 }
 
 TEST(Decoder, AnOnsetMustBeTheLargestWithinThreeFramesAndReachTheThreshold) {
-  const std::vector frames{sung(60, 0.9F), sung(60), sung(60), sung(60, 0.8F), sung(60), sung(60),
-                           sung(60),       sung(60, 0.49F), kSilent};
+  const std::vector frames{sung(60, 0.9F), sung(60), sung(60),        sung(60, 0.8F), sung(60),
+                           sung(60),       sung(60), sung(60, 0.49F), kSilent};
   EXPECT_THAT(decode_notes(frames, kPaper), ElementsAre(is_note(0, 8, 60)));
 }
 
@@ -45,7 +45,8 @@ TEST(Decoder, AnOnsetOutranksSilence) {
 }
 
 TEST(Decoder, NoneCastsNoVote) {
-  EXPECT_THAT(decode_notes(std::vector{sung(0, 1), sung(0), sung(62), kSilent}, kPaper), ElementsAre(is_note(0, 3, 62)));
+  EXPECT_THAT(decode_notes(std::vector{sung(0, 1), sung(0), sung(62), kSilent}, kPaper),
+              ElementsAre(is_note(0, 3, 62)));
   EXPECT_THAT(decode_notes(std::vector{sung(0, 1), sung(0), kSilent}, kPaper), ElementsAre());
 }
 
@@ -55,8 +56,8 @@ TEST(Decoder, KeepsANoteThatLastsToTheEnd) {
 
 TEST(Decoder, InterpolatesTimesAndKeepsFractionalPitch) {
   // The onset probabilities lie on a parabola whose top is at 1.25, and silence crosses 0.5 at 4.625.
-  const std::vector frames{Frame{0.5875F, 1, 0, 0}, sung(58, 0.8875F), sung(60.3F, 0.7875F),
-                           sung(60.3F),             sung(60.3F),       Frame{0, 0.8F, 0, 0}};
+  const std::vector frames{Frame{0.5875F, 1, 0, 0}, sung(58, 0.8875F), sung(60.3F, 0.7875F), sung(60.3F), sung(60.3F),
+                           Frame{0, 0.8F, 0, 0}};
   EXPECT_THAT(decode_notes(frames, kInterpolated), ElementsAre(is_note(1.25, 4.625, 60.3)));
 }
 
@@ -103,7 +104,8 @@ std::vector<Note> random_melody(std::size_t count) {
 TEST(Targets, EveryNoteReturnsWithinAFrameAndWithNoBias) {
   const std::vector<Note> notes = random_melody(5000);
   std::vector<Frame> frames;
-  for (const FrameTarget& target : frame_targets(notes, static_cast<std::size_t>(notes.back().offset_s / kFrameS) + 3)) {
+  for (const FrameTarget& target :
+       frame_targets(notes, static_cast<std::size_t>(notes.back().offset_s / kFrameS) + 3)) {
     frames.push_back({target.is_onset() ? 1.0F : 0.0F, target.pitch_midi > 0 ? 0.0F : 1.0F, target.pitch_midi, 1});
   }
   const std::vector<Note> decoded = decode_notes(frames, kPaper);
@@ -122,7 +124,8 @@ TEST(Targets, EveryNoteReturnsWithinAFrameAndWithNoBias) {
 }
 
 TEST(Targets, ALaterNoteTakesOverAndAVeryShortOneGetsAFrame) {
-  const std::vector<Note> notes{{0, 3.2 * kFrameS, 60}, {1.9 * kFrameS, 4 * kFrameS, 62}, {5 * kFrameS, 5.1 * kFrameS, 64}};
+  const std::vector<Note> notes{
+      {0, 3.2 * kFrameS, 60}, {1.9 * kFrameS, 4 * kFrameS, 62}, {5 * kFrameS, 5.1 * kFrameS, 64}};
   std::vector<float> pitches;
   for (const FrameTarget& target : frame_targets(notes, 7)) pitches.push_back(target.pitch_midi);
   EXPECT_THAT(pitches, ElementsAre(60, 60, 62, 62, 0, 64, 0));

@@ -1,0 +1,128 @@
+import json
+import os
+import shutil
+import subprocess
+import time
+
+import h5py
+import numpy as np
+import pytest
+
+CONFIG = """
+device: cpu
+model:
+  architecture: harmonic
+  head: curve
+  level: running
+  decoder: interpolated
+  settings: {width: 32, pitch_dilations: [1], pitch_bin_taps: [1], time_dilations: [1, 2]}
+sets:
+  tunes:
+    audio: songs/{id}.wav
+    notes: songs/{id}.tsv
+    splits: {valid: c, test: d}
+    backing_chance: 0.2
+    backing_weight: 1
+augment: {transpose_bins: 2, speed: [0.9, 1.1], backing_db: -30, noise_db: -60, reverb_chance: 0.1, equaliser_db: 1}
+loss: {onset_sigma_frames: 1, onset_positive_weight: 4}
+train: {steps: 150, batch: 4, frames: 64, learning_rate: 0.02, schedule: linear, dropout: 0.05, log_every: 10,
+        save_every: 30}
+"""
+
+
+@pytest.fixture(scope="module")
+def project(neume, tune, tmp_path_factory):
+    """A folder with a config and four copies of the tune, labelled by the default model."""
+    folder = tmp_path_factory.mktemp("project")
+    (folder / "songs").mkdir()
+    for name in "abcd":
+        shutil.copy(tune, folder / "songs" / f"{name}.wav")
+    neume("transcribe", folder / "songs", "--format", "tsv")
+    (folder / "c.yaml").write_text(CONFIG)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def run(neume, project):
+    neume("train", "c.yaml", cwd=project)
+    return project / "runs" / "c"
+
+
+def log_of(run):
+    lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
+    return [{key: value for key, value in line.items() if key != "steps_per_s"} for line in lines]
+
+
+def test_prepare_stores_the_training_songs_and_redoes_only_what_changed(neume, project, tmp_path):
+    settings = ("c.yaml", f"store={tmp_path}")
+    assert "tunes: 2 training songs, 0.3 minutes" in neume("prepare", *settings, cwd=project).stdout
+    files = sorted(tmp_path.rglob("*.h5"))
+    assert [file.stem for file in files] == ["a", "b"]
+
+    neume("features", project / "songs" / "a.wav", "-o", tmp_path / "a.npy")
+    expected = np.load(tmp_path / "a.npy") / 0.5  # The tune's peak.
+    with h5py.File(files[0]) as file:
+        stored = np.linalg.norm(file["cqt"][:].astype(np.float32), axis=2)
+    assert np.linalg.norm(stored - expected) < 1e-3 * np.linalg.norm(expected)
+
+    before = [file.stat().st_ino for file in files]
+    os.utime(project / "songs" / "b.wav")
+    neume("prepare", *settings, cwd=project)
+    assert [file.stat().st_ino == inode for file, inode in zip(files, before, strict=True)] == [True, False]
+
+    with h5py.File(files[0], "r+") as file:
+        file.attrs["format_version"] = 99
+    assert "a.h5: store format 99 is newer" in neume("prepare", *settings, cwd=project, code=1).stderr
+    files[0].write_bytes(files[0].read_bytes()[:1000])
+    assert "a.h5: damaged" in neume("prepare", *settings, cwd=project, code=1).stderr
+
+
+def test_a_trained_and_tuned_model_finds_the_tune(neume, project, run):
+    curve = neume("tune", run / "best.safetensors", "c.yaml", cwd=project).stdout
+    assert "best.tuned.safetensors with the onset threshold" in curve
+    report = json.loads(neume("benchmark", run / "best.tuned.safetensors", "c.yaml", "--json", cwd=project).stdout)
+    assert list(report["tunes"]["songs"]) == ["d"]
+    assert report["tunes"]["COnP"]["f1"] > 0.85
+
+
+def test_a_killed_run_resumes_to_the_same_weights(neume, build_dir, project, run, tmp_path):
+    settings = ("train", "c.yaml", f"run={tmp_path}")
+    with subprocess.Popen([build_dir / "bin" / "neume", *settings], cwd=project) as process:
+        while process.poll() is None and not (tmp_path / "state.safetensors").exists():
+            time.sleep(0.01)
+        process.kill()
+    assert len(log_of(tmp_path)) < len(log_of(run))
+    neume(*settings, "--resume", cwd=project)
+    for name in ("last.safetensors", "best.safetensors"):
+        assert (tmp_path / name).read_bytes() == (run / name).read_bytes()
+    assert log_of(tmp_path) == log_of(run)
+
+
+def test_a_run_is_never_overwritten_or_resumed_with_other_settings(neume, project, run):
+    assert "--resume" in neume("train", "c.yaml", cwd=project, code=1).stderr
+    assert "other settings" in neume("train", "c.yaml", "seed=2", "--resume", cwd=project, code=1).stderr
+
+
+def test_a_store_larger_than_memory_trains_in_shards(neume, project, tmp_path):
+    neume("train", "c.yaml", f"run={tmp_path}", "train.steps=30", "train.memory_gb=0.0001", cwd=project)
+    losses = [line["loss"] for line in log_of(tmp_path) if "loss" in line]
+    assert losses[-1] < 0.8 * losses[0]
+
+
+def test_the_papers_network_trains(neume, project, tmp_path):
+    model = ("model=", "model={architecture: efficientnet}", "train.frames=1", "train.batch=16", "train.dropout=0")
+    steps = ("train.steps=20", "train.learning_rate=0.001", "train.validate=false")
+    neume("train", "c.yaml", f"run={tmp_path}", *model, *steps, cwd=project)
+    first, last = log_of(tmp_path)
+    assert last["loss"] < first["loss"]
+
+
+def test_wrong_settings_get_one_line(neume, project, run):
+    error = neume("train", "c.yaml", "train.stepz=1", cwd=project, code=1).stderr
+    assert error.startswith("neume: c.yaml: unknown key 'train.stepz'") and error.count("\n") == 1
+    assert (
+        "no training song" in neume("prepare", "c.yaml", "sets.tunes.audio=gone/{id}.wav", cwd=project, code=1).stderr
+    )
+    assert (
+        "test split" in neume("tune", run / "last.safetensors", "c.yaml", "--split", "test", cwd=project, code=2).stderr
+    )

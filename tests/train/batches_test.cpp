@@ -1,0 +1,101 @@
+#include <gtest/gtest.h>
+
+#include <numbers>
+
+#include "audio/writer.h"
+#include "base/files.h"
+#include "notes/note_files.h"
+#include "tests/support/temporary_folder.h"
+#include "train/augment.h"
+#include "train/losses.h"
+#include "train/optimiser.h"
+#include "train/shards.h"
+
+namespace neume {
+namespace {
+
+using torch::Tensor;
+
+/// One song of pure tones with rests between them, so that a frame's loudest bin is its pitch.
+class Batches : public testing::Test {
+ protected:
+  Batches() {
+    std::vector<Note> notes;
+    std::vector<float> samples(10 * kSampleRateHz);
+    for (int i = 0; i < 10; ++i) {
+      const Note& note = notes.emplace_back(Note{i + 0.21, i + 0.8, 80.0 - i});
+      const double step = 2 * std::numbers::pi * 440 * std::exp2((note.pitch_midi - 69) / 12) / kSampleRateHz;
+      for (auto n = std::lround(note.onset_s * kSampleRateHz); n < std::lround(note.offset_s * kSampleRateHz); ++n) {
+        samples[n] = static_cast<float>(std::sin(step * static_cast<double>(n)));
+      }
+    }
+    write_audio(folder_ / "1.wav", samples);
+    write_file(folder_ / "1.tsv", format_songs(std::array{Song{"1", notes}}, NoteFormat::kTsv));
+    config_.store = folder_ / "store";
+    config_.sets = {{.name = "tones", .audio = folder_ / "{id}.wav", .notes = folder_ / "{id}.tsv"}};
+    config_.train.batch = 32;
+    torch::manual_seed(1);
+  }
+
+  Crops draw() const {
+    Shards shards(prepare_store(config_), config_, torch::kCPU);
+    shards.seek(0);
+    return Augmenter(config_, torch::kCPU).draw(shards.corpus(), 100, 10);
+  }
+
+  TemporaryFolder folder_;
+  Config config_;
+};
+
+TEST_F(Batches, LabelsFollowTranspositionAndSpeed) {
+  config_.augment = {.transpose_bins = 12, .speed = {0.8, 1.5}};
+  const Crops crops = draw();
+  const Tensor sounding = crops.pitch_midi_BT > 0;
+  const Tensor heard_midi = kLowestMidi + crops.cqt_BTF.argmax(2) / 2.0;
+  EXPECT_GT(heard_midi.eq(crops.pitch_midi_BT).sum().item<double>() / sounding.sum().item<double>(), 0.99);
+  EXPECT_GT(crops.pitch_midi_BT.max().item<float>(), 81);
+
+  // A tone is at half its height where it starts.
+  const Tensor height = crops.cqt_BTF.amax(2) / crops.cqt_BTF.amax({1, 2}).unsqueeze(1);
+  EXPECT_NEAR(height.masked_select(crops.past_onset_BT.abs() < 0.5).mean().item<float>(), 0.5, 0.08);
+}
+
+TEST_F(Batches, AMutedCropHasNoiseAndNoNotes) {
+  config_.augment = {.noise_db = Range{-20, -20}, .mute_chance = 1};
+  const Crops crops = draw();
+  EXPECT_EQ(crops.pitch_midi_BT.max().item<float>(), 0);
+  EXPECT_GT(crops.past_onset_BT.min().item<float>(), 100);
+  EXPECT_NEAR((crops.cqt_BTF.square().mean().sqrt() / crops.rms.mean()).item<float>(), 0.1, 0.04);
+}
+
+TEST(Losses, ThePapersLossOfAnUndecidedNetworkIsKnown) {
+  const Crops labels{.past_onset_BT = torch::tensor({{0.2F, 1.2F}}),
+                     .pitch_midi_BT = torch::tensor({{60.0F, 0.0F}}),
+                     .knows_onsets = torch::ones({1, 1, 1})};
+  const double expected = (15 + 1) / 2.0 * std::log(2) + std::log(2) + std::log(12) + std::log(4);
+  EXPECT_NEAR(notes_loss({torch::zeros({1, 2, 18})}, labels, Head::kPaper, {}).item<double>(), expected, 1e-5);
+}
+
+TEST(Losses, StayFiniteWhenNoFrameSoundsAndNoOnsetIsKnown) {
+  const Crops labels{.past_onset_BT = torch::full({2, 5}, FrameTarget::kFar),
+                     .pitch_midi_BT = torch::zeros({2, 5}),
+                     .knows_onsets = torch::zeros({2, 1, 1})};
+  for (const auto& [name, head] : kHeads) {
+    const Prediction prediction{torch::randn({2, 5, output_count(head)}), torch::randn({2, 5, 104}).log_softmax(2)};
+    EXPECT_TRUE(notes_loss(prediction, labels, head, {}).isfinite().item<bool>()) << name;
+  }
+}
+
+TEST(Optimiser, TakesAdamsFirstStepAndSkipsOneThatIsNotFinite) {
+  torch::nn::Linear layer(3, 1);
+  const Tensor before = layer->weight.detach().clone();
+  Optimiser optimiser(*layer, {.learning_rate = 0.1});
+  optimiser.schedule(0);
+  EXPECT_EQ(optimiser.step(layer(torch::tensor({1.0F, NAN, 1.0F})).sum()).item<float>(), 1);
+  EXPECT_TRUE(layer->weight.equal(before));
+  EXPECT_EQ(optimiser.step(layer(torch::tensor({2.0F, -3.0F, 0.0F})).sum()).item<float>(), 0);
+  EXPECT_TRUE((layer->weight - before).allclose(torch::tensor({-0.1F, 0.1F, 0.0F}), 0, 1e-6));
+}
+
+}  // namespace
+}  // namespace neume
