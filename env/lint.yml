@@ -1,4 +1,5 @@
 dependencies:
+  - clang=22.1  # for its headers
   - clang-format=22.1
   - clang-tools=22.1
   - ruff=0.16
