@@ -137,6 +137,7 @@ struct AudioReader::State {
   std::optional<InputFile> file;
   std::function<std::unique_ptr<AudioDecoder>()> open;
   std::optional<Pass> pass;
+  SampleSource source;  ///< The pass, filtered.
   Replay replay;
 };
 
@@ -159,8 +160,9 @@ AudioReader::~AudioReader() = default;
 std::size_t AudioReader::read(std::span<float> samples) {
   return naming(name(), [&] {
     const std::size_t replayed = state_->replay.read(samples);
-    const auto fresh = samples.subspan(replayed, state_->pass->read(samples.subspan(replayed)));
-    if (!state_->options.will_rewind || !state_->pass->costly()) state_->replay.abandon();
+    const auto fresh = samples.subspan(replayed, state_->source(samples.subspan(replayed)));
+    const bool costly = state_->pass->costly() || state_->options.filter;
+    if (!state_->options.will_rewind || !costly) state_->replay.abandon();
     state_->replay.keep(fresh);
     return replayed + fresh.size();
   });
@@ -172,6 +174,8 @@ void AudioReader::rewind() {
   state_->pass.reset();
   naming(name(),
          [&] { state_->pass.emplace(state_->open(), state_->file ? &*state_->file : nullptr, state_->options); });
+  state_->source = std::bind_front(&Pass::read, &*state_->pass);
+  if (state_->options.filter) state_->source = state_->options.filter(state_->source);
 }
 
 double AudioReader::expected_s() const { return state_->pass->expected_s(); }

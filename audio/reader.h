@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "audio/sample_source.h"
 #include "base/grid.h"
 
 namespace neume {
@@ -20,6 +21,7 @@ struct ReadOptions {
   int needed_hz = 0;  ///< Resampling may spoil higher frequencies, which is faster; 0 keeps all.
   /// Keeps samples that were costly to decode in an unnamed file, up to 25 minutes of them, for `rewind`.
   bool will_rewind = false;
+  SampleFilter filter;  ///< If set, the samples pass through it last.
 };
 
 /// A recording as a stream of mono samples. The path "-" is standard input. Errors name the file and the cause. A file

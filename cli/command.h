@@ -17,6 +17,7 @@ using Action = std::function<int()>;
 
 /// Each of these declares a command's options, and has a file of its own and a line in the table in main.cpp.
 Action transcribe_command(CLI::App& app);
+Action separate_command(CLI::App& app);
 Action features_command(CLI::App& app);
 Action convert_command(CLI::App& app);
 Action evaluate_command(CLI::App& app);
@@ -24,6 +25,7 @@ Action prepare_command(CLI::App& app);
 Action train_command(CLI::App& app);
 Action tune_command(CLI::App& app);
 Action benchmark_command(CLI::App& app);
+Action export_command(CLI::App& app);
 Action info_command(CLI::App& app);
 Action demo_command(CLI::App& app);
 

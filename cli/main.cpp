@@ -22,6 +22,7 @@ struct Command {
 
 constexpr std::array kCommands{
     Command{"transcribe", "Turn recordings of singing into notes", transcribe_command},
+    Command{"separate", "Split recordings into voice and backing", separate_command},
     Command{"features", "Write the constant-Q transform of recordings", features_command},
     Command{"convert", "Write a note file in another format", convert_command},
     Command{"evaluate", "Score notes against a reference", evaluate_command},
@@ -30,6 +31,7 @@ constexpr std::array kCommands{
     Command{"train", "Train a model from a config", train_command},
     Command{"tune", "Search for a checkpoint's best onset threshold", tune_command},
     Command{"benchmark", "Score a model on a split of a config's data sets", benchmark_command},
+    Command{"export", "Write a copy of a checkpoint, in fp16 if asked", export_command},
     Command{"info", "Show the version, the devices and the models", info_command},
 };
 

@@ -79,8 +79,9 @@ int transcribe(Arguments& arguments) {
   const Destination& notes = outputs.destinations.front();
   arguments.notes.pitch_curve = !arguments.pitch_curve.empty();
   const Transcriber transcriber(arguments.model, arguments.run);
-  Batch batch("Transcribing", inputs, outputs.destinations, arguments.batch.force,
-              std::array{find_checkpoint(arguments.model)});
+  std::vector models{find_checkpoint(arguments.model)};
+  if (arguments.notes.separate) models.push_back(find_checkpoint(arguments.run.separator));
+  Batch batch("Transcribing", inputs, outputs.destinations, arguments.batch.force, models);
 
   std::vector<fs::path> files;
   for (const Input& input : batch.inputs()) files.push_back(input.path);
@@ -124,6 +125,10 @@ Action transcribe_command(CLI::App& app) {
   app.add_option("--start", notes.start_s, "Skip to this time, in seconds");
   app.add_option("--end", notes.end_s, "Stop at this time, in seconds");
   declare_channel(app, notes.channel);
+  CLI::Option* separate = app.add_flag("--separate", notes.separate, "Take the backing out first");
+  app.add_option("--separator", run.separator, "A shipped separator or a checkpoint file")
+      ->capture_default_str()
+      ->needs(separate);
   app.add_option("--pitch-curve", arguments->pitch_curve, "Also write each frame's pitch to this CSV file or folder");
   add_choice(app, "--engine", kEngines, run.engine, "Default: fused if the model has such an engine");
   add_choice(app, "--precision", kForcesFp32, run.force_fp32, "Default: the fastest that the device has");

@@ -9,6 +9,7 @@ namespace {
 
 /// Starting the driver and loading the kernels takes about a second.
 constexpr double kRepaysGpuS = 1.5;
+constexpr int kMaxThreads = 1024;
 
 }  // namespace
 
@@ -23,6 +24,12 @@ DeviceChoice parse_device(std::string_view text) {
     if (error == std::errc() && stop == end && gpu.index >= 0) return gpu;
   }
   fail<UsageError>("device is '{}'; use auto, cpu, cuda or cuda:N", text);
+}
+
+void check_threads(int threads) {
+  if (threads < 0 || threads > kMaxThreads) {
+    fail<UsageError>("threads is {}; use 1 to {}, or 0 for every processor", threads, kMaxThreads);
+  }
 }
 
 bool takes_gpu(const DeviceChoice& choice, double cpu_s) {

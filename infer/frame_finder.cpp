@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "infer/engines.h"
+#include "infer/separator.h"
 
 namespace neume {
 namespace {
@@ -11,6 +12,9 @@ namespace {
 constexpr double kFlopPerWeight = 15;
 
 Stages stages_of(const Checkpoint& checkpoint, const RunOptions& options) {
+  if (checkpoint.architecture == kSeparator) {
+    fail<UsageError>("the model is a separator, and cannot transcribe; it is for neume separate and --separate");
+  }
   if (options.engine == Engine::kFused && !has_fused_engine(checkpoint)) {
     fail<UsageError>("{} has no fused engine; use the engine torch", checkpoint.architecture);
   }

@@ -1,21 +1,18 @@
 #include "infer/harmonic_plan.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ranges>
 
 #include "base/error.h"
 #include "base/grid.h"
+#include "infer/settings.h"
 
 namespace neume {
 namespace {
 
 /// C2 to a quarter tone below E6.
 constexpr int kPitchBins = 104;
-constexpr std::size_t kMaxLayers = 32;
 
 /// Partials, as multiples of the fundamental. The fractions tell a fundamental from another note's overtone.
 constexpr std::array<double, kStackChannels - 1> kPartials{1 / 3.0, 0.5, 2 / 3.0, 1, 1.5, 2,  2.5, 3,
@@ -23,36 +20,14 @@ constexpr std::array<double, kStackChannels - 1> kPartials{1 / 3.0, 0.5, 2 / 3.0
 constexpr std::array kPoolOffsets{-6, -3, 0, 3, 6};
 constexpr std::array kMotionOffsets{-8, -4, -2, -1, 1, 2, 4};
 
-Hyperparameters with_defaults(const Hyperparameters& given) {
-  Hyperparameters all{{"compression", {200}},
-                      {"channels", {16}},
-                      {"pitch_dilations", {1, 1, 2, 4, 8}},
-                      {"pitch_bin_taps", {3, 3, 3, 3, 3}},
-                      {"width", {96}},
-                      {"time_dilations", {1, 2, 4, 8, 16, 2, 1}},
-                      {"lookahead", {128}}};
-  for (const auto& [key, values] : given) {
-    if (!all.contains(key))
-      fail("harmonic has no setting '{}'; it has {}", key, fmt::join(std::views::keys(all), ", "));
-    all[key] = values;
-  }
-  return all;
-}
-
-std::vector<int> integers(const Hyperparameters& all, const std::string& key, int least, int most, int step = 1) {
-  const auto& values = all.at(key);
-  if (values.empty() || values.size() > kMaxLayers) fail("harmonic's {} needs 1 to {} values", key, kMaxLayers);
-  for (const double value : values) {
-    if (!(value >= least && value <= most) || std::fmod(value - least, step) != 0) {
-      fail("harmonic's {} is {}; use {} to {} in steps of {}", key, value, least, most, step);
-    }
-  }
-  return {values.begin(), values.end()};
-}
-
-int integer(const Hyperparameters& all, const std::string& key, int least, int most, int step = 1) {
-  if (all.at(key).size() != 1) fail("harmonic's {} takes one value, not a list", key);
-  return integers(all, key, least, most, step).front();
+Hyperparameters defaults() {
+  return {{"compression", {200}},
+          {"channels", {16}},
+          {"pitch_dilations", {1, 1, 2, 4, 8}},
+          {"pitch_bin_taps", {3, 3, 3, 3, 3}},
+          {"width", {96}},
+          {"time_dilations", {1, 2, 4, 8, 16, 2, 1}},
+          {"lookahead", {128}}};
 }
 
 /// Hands out the frames of look-ahead, layer by layer, and adds up the context.
@@ -89,21 +64,23 @@ class Reach {
 
 }  // namespace
 
-HarmonicPlan::HarmonicPlan(const Hyperparameters& given) : hyperparameters(with_defaults(given)) {
-  const int channels = integer(hyperparameters, "channels", kChannelMultiple, 128, kChannelMultiple);
-  const int width = integer(hyperparameters, "width", kChannelMultiple, 512, kChannelMultiple);
-  const auto dilations = integers(hyperparameters, "pitch_dilations", 0, 32);
-  const auto bin_taps = integers(hyperparameters, "pitch_bin_taps", 1, 7, 2);
+HarmonicPlan::HarmonicPlan(const Hyperparameters& given) {
+  const Settings settings("harmonic", defaults(), given);
+  hyperparameters = settings.all();
+  const int channels = settings.integer("channels", kChannelMultiple, 128, kChannelMultiple);
+  const int width = settings.integer("width", kChannelMultiple, 512, kChannelMultiple);
+  const auto dilations = settings.integers("pitch_dilations", 0, 32);
+  const auto bin_taps = settings.integers("pitch_bin_taps", 1, 7, 2);
   if (dilations.size() != bin_taps.size()) fail("harmonic's pitch_dilations and pitch_bin_taps differ in length");
 
   stack.bins = kPitchBins;
-  stack.compression = static_cast<float>(integer(hyperparameters, "compression", 1, 100000));
+  stack.compression = static_cast<float>(settings.integer("compression", 1, 100000));
   for (const double partial : kPartials) {
     stack.shifts.push_back(static_cast<int>(std::lround(kBinsPerOctave * std::log2(partial))));
   }
 
   // A short look-ahead is split: a quarter for the pitch, up to 5/8 with the pooling, and the rest for the notes.
-  Reach reach(integer(hyperparameters, "lookahead", 0, 256));
+  Reach reach(settings.integer("lookahead", 0, 256));
   for (std::size_t i = 0; i < dilations.size(); ++i) {
     pitch_layers.push_back({fmt::format("pitch.{}", i), i == 0 ? kStackChannels : channels, channels,
                             reach.taps(dilations[i], 0.25), bin_taps[i]});
@@ -113,7 +90,7 @@ HarmonicPlan::HarmonicPlan(const Hyperparameters& given) : hyperparameters(with_
               follow.motion_offsets.back()});
   from_pitch = {"from_pitch", follow.outputs(), width, {0}};
   from_spectrum = {"from_spectrum", kSpectrumChannels, width, {0}};
-  for (const int dilation : integers(hyperparameters, "time_dilations", 1, 64)) {
+  for (const int dilation : settings.integers("time_dilations", 1, 64)) {
     time_layers.push_back({fmt::format("time.{}", time_layers.size()), width, width, reach.taps(dilation, 1)});
   }
   context = reach.context();

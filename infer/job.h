@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "audio/sample_source.h"
 #include "infer/chunks.h"
 
 namespace neume {
@@ -42,8 +43,9 @@ using SinkFactory = std::function<std::unique_ptr<Sink<T>>(std::size_t index)>;
 /// Recordings to run. The callbacks come from any thread, one at a time.
 struct Job {
   std::vector<AudioSource> sources;
-  FrameRange frames;  ///< Of each recording.
-  int channel = -1;   ///< One channel, counted from 0; or -1 for a downmix of all.
+  FrameRange frames;    ///< Of each recording.
+  int channel = -1;     ///< One channel, counted from 0; or -1 for a downmix of all.
+  SampleFilter filter;  ///< If set, each recording's samples pass through it.
   /// Takes the message of each recording that fails, while the rest go on. Without it, the first one ends the job.
   std::function<void(std::size_t index, const std::string& message)> on_error;
   std::function<void(double fraction)> on_progress;

@@ -7,9 +7,7 @@ namespace neume {
 
 Pipeline::Pipeline(Stages stages, DeviceChoice device, int threads)
     : stages_(std::move(stages)), device_(device), threads_(threads == 0 ? available_threads() : threads) {
-  if (threads < 0 || threads > kMaxThreads) {
-    fail<UsageError>("threads is {}; use 1 to {}, or 0 for every processor", threads, kMaxThreads);
-  }
+  check_threads(threads);
   if (device.kind == DeviceChoice::Kind::kCuda) gpu_free_bytes_ = Device::cuda(device.index).free_bytes();
 }
 

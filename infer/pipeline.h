@@ -12,8 +12,6 @@ namespace neume {
 
 class LanePool;
 
-inline constexpr int kMaxThreads = 1024;
-
 /// The one way from samples to a row of numbers for each frame, on any device.
 ///
 /// Recordings are cut into chunks with halos, the chunks are laid on tapes, and tapes run through the stages in lanes;

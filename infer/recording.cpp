@@ -17,7 +17,8 @@ Recording::Recording(const Job& job, std::size_t index, bool by_peak)
 std::int64_t Recording::open() {
   if (reader_) return expected_frames_;
   const AudioSource& source = job_.sources[index_];
-  const ReadOptions options{.channel = job_.channel, .needed_hz = kNeededHz, .will_rewind = by_peak_};
+  const ReadOptions options{
+      .channel = job_.channel, .needed_hz = kNeededHz, .will_rewind = by_peak_, .filter = job_.filter};
   reader_ = source.in_memory ? std::make_unique<AudioReader>(source.samples, source.sample_rate_hz, options)
                              : std::make_unique<AudioReader>(source.path, options);
   const auto frames = static_cast<std::int64_t>(std::min<double>(reader_->expected_s() / kFrameS + 2, kEndlessFrames));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "infer/frame_finder.h"
+#include "infer/separator.h"
 #include "notes/decoder.h"
 #include "notes/tuning.h"
 
@@ -52,7 +53,7 @@ class NoteSink : public Sink<Frame> {
 
 struct Transcriber::State {
   State(const std::string& model, const RunOptions& options)
-      : finder(read_checkpoint(find_checkpoint(model)), options) {}
+      : finder(read_checkpoint(find_checkpoint(model)), options), run_options(options) {}
 
   void run(Job job, const TranscribeOptions& options, const ResultTaker& take) {
     DecoderOptions rules = finder.checkpoint().decoder;
@@ -60,6 +61,7 @@ struct Transcriber::State {
     rules.silence_threshold = threshold(options.silence_threshold, rules.silence_threshold, "silence");
     job.frames = frames_between(options.start_s, options.end_s);
     job.channel = options.channel;
+    if (options.separate) job.filter = std::bind_front(voice_of, std::ref(loaded_separator()));
     finder.run(job, [&](std::size_t index) {
       return std::make_unique<NoteSink>(options, rules, job.frames.begin, std::bind_front(take, index));
     });
@@ -71,7 +73,19 @@ struct Transcriber::State {
     return notes;
   }
 
+  Separator& loaded_separator() {
+    const std::scoped_lock lock(loading);
+    if (!separator) {
+      separator = make_separator(read_checkpoint(find_checkpoint(run_options.separator)), run_options.device,
+                                 run_options.threads);
+    }
+    return *separator;
+  }
+
   FrameFinder finder;
+  RunOptions run_options;
+  std::mutex loading;
+  std::unique_ptr<Separator> separator;
 };
 
 Transcriber::Transcriber(const std::string& model, const RunOptions& options)

@@ -4,7 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/grid.h"
+#include "infer/separator.h"
 #include "train/evaluation.h"
+#include "train/separated_sets.h"
+#include "train/stems.h"
 #include "train/store.h"
 #include "train/trainer.h"
 
@@ -29,6 +32,7 @@ Config load(const ScoringRequest& request) {
 
 std::string prepare(const ConfigRequest& request) {
   const Config config = load(request);
+  if (config.trains_separator()) return "Nothing to prepare: a separator trains on the audio itself\n";
   struct Size {
     std::size_t songs = 0, frames = 0, notes = 0;
   };
@@ -38,6 +42,12 @@ std::string prepare(const ConfigRequest& request) {
     size = {size.songs + 1, size.frames + song.frames, size.notes + song.recording.notes.size()};
   }
   std::string text;
+  for (const DataSet& set : config.sets) {
+    if (!set.separate.wanted()) continue;
+    std::size_t songs = 0;
+    for (const auto& [name, split] : kSplits) songs += prepare_recordings(config, set, split).present.size();
+    text += fmt::format("{}: {} songs separated by {}\n", set.name, songs, describe(set.separate));
+  }
   for (const auto& [set, size] : sizes) {
     text += fmt::format("{}: {} training songs, {:.1f} minutes, {} notes\n", set->name, size.songs,
                         static_cast<double>(size.frames) * kFrameS / 60, size.notes);
@@ -66,10 +76,28 @@ std::string tune(const ScoringRequest& request, const std::filesystem::path& out
          fmt::format("Wrote {} with the onset threshold {:.2f}\n", output.string(), checkpoint.decoder.onset_threshold);
 }
 
+std::string benchmark_separator(const std::vector<SeparationScore>& scores, const ScoringRequest& request, bool json) {
+  if (scores.empty()) {
+    fail("{}: a separator is scored on sets with 'backing', and none has songs in the {} split",
+         request.config.path.string(), request.split);
+  }
+  std::string text;
+  nlohmann::ordered_json sets;
+  for (const auto& [set, songs, mean_db, median_db] : scores) {
+    sets[set] = {{"songs", songs}, {"sdr_gained_db", mean_db}, {"median_sdr_gained_db", median_db}};
+    text += fmt::format("{}, {} split, {} songs: {:.2f} dB of SDR gained on average, median {:.2f}\n", set,
+                        request.split, songs, mean_db, median_db);
+  }
+  return json ? sets.dump(2) + "\n" : text + kSdrDefinition + "\n";
+}
+
 std::string benchmark(const ScoringRequest& request, bool json) {
   const Split split = value_named(kSplits, request.split, "--split");
   const Config config = load(request);
   const Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
+  if (checkpoint.architecture == kSeparator || config.trains_separator()) {
+    return benchmark_separator(score_separator(checkpoint, config, split), request, json);
+  }
   std::string text;
   nlohmann::ordered_json sets;
   for (const HeardSet& heard : hear_split(checkpoint, config, split, Scope::kAll)) {
@@ -81,13 +109,14 @@ std::string benchmark(const ScoringRequest& request, bool json) {
       continue;
     }
     Report report = score_set(heard, checkpoint.decoder);
-    report.conditions = {{"set", set.name},
-                         {"split", request.split},
-                         {"model", request.model},
-                         {"audio", set.audio},
-                         {"songs without audio", std::to_string(heard.missing_songs)},
-                         {"label shift", fmt::format("{:+g} ms", 1000 * set.shift_s)},
-                         {"pitch", set.sung_pitch ? "sung" : "score"}};
+    report.conditions = {
+        {"set", set.name},
+        {"split", request.split},
+        {"model", request.model},
+        {"audio", set.separate.wanted() ? set.audio + ", separated by " + describe(set.separate) : set.audio},
+        {"songs without audio", std::to_string(heard.missing_songs)},
+        {"label shift", fmt::format("{:+g} ms", 1000 * set.shift_s)},
+        {"pitch", set.sung_pitch ? "sung" : "score"}};
     sets[set.name] = nlohmann::ordered_json::parse(report_as_json(report));
     text += report_as_text(report) + "\n";
   }

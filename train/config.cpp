@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "infer/separator.h"
 #include "train/yaml_file.h"
 
 namespace neume {
@@ -37,7 +38,34 @@ void read_model(Section& section, Checkpoint& model) {
   });
 }
 
-void read_set(Section& section, DataSet& set) {
+void read_separate(Section& section, SeparateOptions& separate) {
+  section.read("model", separate.model);
+  section.read("command", separate.command);
+  section.read("voice", separate.voice);
+  if (section.keys().empty()) return;
+  if (separate.model.empty() == separate.command.empty()) {
+    fail("give either {} or {}", section.name("model"), section.name("command"));
+  }
+  const auto takes_input = [](const std::string& argument) { return argument.find("{input}") != std::string::npos; };
+  if (separate.model.empty() && (separate.command.size() < 2 || std::ranges::none_of(separate.command, takes_input))) {
+    fail("{} must be a list of a program and its arguments, with {{input}} among them", section.name("command"));
+  }
+  if (!separate.voice.starts_with("{folder}/")) fail("{} must start with {{folder}}/", section.name("voice"));
+}
+
+/// The keys of a set that only a separator has.
+void read_stem_keys(Section& section, DataSet& set) {
+  section.read("backing", set.backing);
+  section.read("backing_channel", set.backing_channel, -1);
+  if (!set.backing.empty() && (!set.singing || set.backing.find("{id}") == std::string::npos)) {
+    fail("{} must be a path with {{id}} in it, in a set that has singing", section.name("backing"));
+  }
+  if (set.backing_weight > 0 && !set.has_backing()) {
+    fail("sets.{} has a backing_weight, but neither 'backing' nor 'singing: false'", set.name);
+  }
+}
+
+void read_set(Section& section, DataSet& set, bool for_separator) {
   section.read("audio", set.audio);
   section.read("notes", set.notes);
   section.read("frame_pitch", set.frame_pitch);
@@ -52,23 +80,29 @@ void read_set(Section& section, DataSet& set) {
   section.read("weight", set.weight, 0, kHuge);
   section.read("backing_chance", set.backing_chance, 0, 1);
   section.read("backing_weight", set.backing_weight, 0, kHuge);
+  if (for_separator) {
+    read_stem_keys(section, set);
+  } else {
+    section.section("separate", [&](Section& separate) { read_separate(separate, set.separate); });
+  }
   section.refuse_unread();
 
   if (set.name.find_first_of("/\\.") != std::string::npos) fail("the set name '{}' may hold no / \\ or .", set.name);
   if (set.audio.find("{id}") == std::string::npos) fail("{} must be a path with {{id}} in it", section.name("audio"));
-  if (set.singing == (set.notes.empty() && set.frame_pitch.empty())) {
+  if (!for_separator && set.singing == (set.notes.empty() && set.frame_pitch.empty())) {
     fail("sets.{} needs either labels (notes or frame_pitch) or 'singing: false'", set.name);
   }
 }
 
-void read_augment(Section& section, AugmentOptions& augment) {
-  section.read("transpose_bins", augment.transpose_bins, 0, 48);
+void read_augment(Section& section, AugmentOptions& augment, bool for_separator) {
   augment.speed = read_range(section, "speed", 0.25, 4).value_or(augment.speed);
   augment.backing_db = read_range(section, "backing_db", -120, 40).value_or(augment.backing_db);
-  augment.noise_db = read_range(section, "noise_db", -120, 40);
-  section.read("reverb_chance", augment.reverb_chance, 0, 1);
   section.read("mute_chance", augment.mute_chance, 0, 1);
   section.read("equaliser_db", augment.equaliser_db, 0, 40);
+  if (for_separator) return;
+  section.read("transpose_bins", augment.transpose_bins, 0, 48);
+  augment.noise_db = read_range(section, "noise_db", -120, 40);
+  section.read("reverb_chance", augment.reverb_chance, 0, 1);
   augment.gain_db = read_range(section, "gain_db", -120, 40).value_or(augment.gain_db);
 }
 
@@ -104,13 +138,15 @@ void read_config(Section& top, Config& config) {
   top.read("device", config.device);
   top.read("threads", config.threads, 0, 1024);
   top.section("model", [&](Section& section) { read_model(section, config.model); });
+  const bool separator = config.trains_separator();
   top.section("sets", [&](Section& sets) {
     for (const std::string& name : sets.keys()) {
-      sets.section(name, [&](Section& section) { read_set(section, config.sets.emplace_back(DataSet{name})); });
+      sets.section(name,
+                   [&](Section& section) { read_set(section, config.sets.emplace_back(DataSet{name}), separator); });
     }
   });
-  top.section("augment", [&](Section& section) { read_augment(section, config.augment); });
-  top.section("loss", [&](Section& section) { read_loss(section, config.loss); });
+  top.section("augment", [&](Section& section) { read_augment(section, config.augment, separator); });
+  if (!separator) top.section("loss", [&](Section& section) { read_loss(section, config.loss); });
   top.section("train", [&](Section& section) { read_train(section, config.train); });
   top.refuse_unread();
   if (config.sets.empty()) fail("'sets' names no data set");
@@ -128,6 +164,8 @@ bool Config::mixes() const {
   return augment.noise_db || augment.reverb_chance > 0 ||
          std::ranges::any_of(sets, [](const DataSet& set) { return set.backing_chance > 0; });
 }
+
+bool Config::trains_separator() const { return model.architecture == kSeparator; }
 
 Config load_config(const std::filesystem::path& path, std::span<const std::string> overrides) {
   YAML::Node node = load_yaml(path, overrides);

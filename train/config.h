@@ -16,6 +16,15 @@ namespace neume {
 enum class Split { kTrain, kValid, kTest };
 inline constexpr Names<Split, 3> kSplits{{{"train", Split::kTrain}, {"valid", Split::kValid}, {"test", Split::kTest}}};
 
+/// How a set's mixes become voices: by a separator, or else by an outside program.
+struct SeparateOptions {
+  std::string model;
+  std::vector<std::string> command;
+  std::string voice = "{folder}/voice.wav";  ///< Where the program leaves the voice.
+
+  bool wanted() const { return !model.empty() || !command.empty(); }
+};
+
 struct DataSet {
   std::string name;
   /// Paths in which {id} stands for a song and {split} for its split. `notes` may instead be one file of all songs.
@@ -30,8 +39,14 @@ struct DataSet {
   double weight = 1;          ///< Its share of the crops in a batch.
   double backing_chance = 0;  ///< That one of its crops has backing mixed in.
   double backing_weight = 0;  ///< Its share of the backing that is mixed into other crops.
+  std::string backing;        ///< For a separator, the path of the accompaniment that goes with `audio`.
+  int backing_channel = -1;
+  SeparateOptions separate;
 
   bool trains() const { return weight > 0 || backing_weight > 0; }
+  bool has_backing() const { return !singing || !backing.empty(); }
+  /// The channel to read from what `prepare_recordings` returns.
+  int prepared_channel() const { return separate.wanted() ? -1 : channel; }
 };
 
 struct Range {
@@ -92,6 +107,7 @@ struct Config {
 
   /// Whether sounds are added to each other, which takes complex CQT frames.
   bool mixes() const;
+  bool trains_separator() const;
 };
 
 /// `overrides` have the form "train.steps=100". Throws an `Error` that names the file and the key.

@@ -92,6 +92,11 @@ float frame_pitch_at(const std::vector<float>& labels, double seconds) {
 
 }  // namespace
 
+std::string fingerprint(const fs::path& file) {
+  return fmt::format("{} bytes, modified {}", fs::file_size(file),
+                     static_cast<std::int64_t>(fs::last_write_time(file).time_since_epoch().count()));
+}
+
 Recordings find_recordings(const DataSet& set, Split split) {
   const auto in_split = [&](const std::string& pattern) { return fill(pattern, kSplit, name_of(kSplits, split)); };
   const std::set<std::string> recorded = ids_matching(in_split(set.audio));
@@ -115,6 +120,7 @@ Recordings find_recordings(const DataSet& set, Split split) {
     }
     const auto path = [&](const std::string& pattern) { return fill(in_split(pattern), kId, id); };
     Recording& recording = recordings.present.emplace_back(Recording{id, path(set.audio)});
+    recording.backing = path(set.backing);
     if (has(set.notes, kId)) {
       recording.notes = read_notes(path(set.notes));
     } else if (!set.notes.empty()) {

@@ -4,7 +4,7 @@
 #include "base/progress.h"
 #include "infer/frame_finder.h"
 #include "notes/tuning.h"
-#include "train/data_sets.h"
+#include "train/separated_sets.h"
 
 namespace neume {
 namespace {
@@ -27,12 +27,12 @@ std::vector<HeardSet> hear_split(const Checkpoint& checkpoint, const Config& con
   for (const DataSet& set : config.sets) {
     if (set.singing ? set.notes.empty() || set.model_labelled : scope == Scope::kSinging) continue;
     Progress progress(set.name);
-    Recordings recordings = find_recordings(set, split);
+    Recordings recordings = prepare_recordings(config, set, split);
     if (!recordings.missing.empty()) progress.print(describe_missing(set, recordings));
     if (recordings.present.empty()) continue;
 
     HeardSet& heard = sets.emplace_back(HeardSet{.set = &set, .missing_songs = recordings.missing.size()});
-    Job job{.channel = set.channel, .on_progress = [&](double fraction) { progress.update(fraction); }};
+    Job job{.channel = set.prepared_channel(), .on_progress = [&](double fraction) { progress.update(fraction); }};
     for (Recording& recording : recordings.present) {
       job.sources.push_back({recording.audio});
       heard.references.push_back({recording.id, std::move(recording.notes)});

@@ -13,6 +13,7 @@
 #include "base/progress.h"
 #include "base/thread_pool.h"
 #include "infer/features.h"
+#include "train/separated_sets.h"
 
 namespace neume {
 namespace {
@@ -42,10 +43,7 @@ auto with_hdf5(const fs::path& path, Use use) {
 
 /// Changes whenever the features would.
 std::string source_of(const StoredSong& song) {
-  const fs::path& audio = song.recording.audio;
-  return fmt::format("{} bytes, modified {}, channel {}", fs::file_size(audio),
-                     static_cast<std::int64_t>(fs::last_write_time(audio).time_since_epoch().count()),
-                     song.set->channel);
+  return fmt::format("{}, channel {}", fingerprint(song.recording.audio), song.set->channel);
 }
 
 /// Fills in `song` from its file, and returns whether that holds the features of `source`.
@@ -76,7 +74,7 @@ float scale_to_peak(std::vector<float>& samples) {
 }
 
 void compute_and_store(StoredSong& song, const std::string& source, std::size_t parts) {
-  std::vector<float> samples = read_audio(song.recording.audio, {.channel = song.set->channel});
+  std::vector<float> samples = read_audio(song.recording.audio, {.channel = song.set->prepared_channel()});
   song.rms = scale_to_peak(samples);
   song.frames = frame_count(samples.size());
   const auto frames = cqt_frames(samples, Device::cpu(1), parts == 2 ? Cqt::Output::kComplex : Cqt::Output::kMagnitude);
@@ -103,7 +101,7 @@ std::vector<StoredSong> prepare_store(const Config& config) {
   std::vector<StoredSong> songs;
   for (const DataSet& set : config.sets) {
     if (!set.trains()) continue;
-    Recordings recordings = find_recordings(set, Split::kTrain);
+    Recordings recordings = prepare_recordings(config, set, Split::kTrain);
     if (recordings.present.empty()) fail("sets.{}: no training song matches {}", set.name, set.audio);
     if (!recordings.missing.empty()) progress.print(describe_missing(set, recordings));
     for (Recording& recording : recordings.present) {

@@ -33,5 +33,6 @@ class Task {
 
 /// `config` must outlive the task.
 std::unique_ptr<Task> make_notes_task(const Config& config, const Device& device);
+std::unique_ptr<Task> make_separator_task(const Config& config, const Device& device);
 
 }  // namespace neume

@@ -30,7 +30,7 @@ class Trainer {
       : config_(config),
         device_(std::move(device)),
         folder_(std::move(folder)),
-        task_(make_notes_task(config, device_)),
+        task_((config.trains_separator() ? make_separator_task : make_notes_task)(config, device_)),
         optimiser_(task_->network(), config.train),
         totals_(torch::zeros({2}, torch_device(device_))) {
     if (auto saved = folder_.restore()) {

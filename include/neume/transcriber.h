@@ -39,6 +39,8 @@ struct RunOptions {
   std::string device = "auto";
   int threads = 0;          ///< 0 takes every processor.
   bool force_fp32 = false;  ///< Otherwise, the fastest precision that the device has.
+  /// The name of a shipped separator or a checkpoint file, which the first call with `separate` loads.
+  std::string separator = "separator";
 };
 
 enum class Pitch {
@@ -55,6 +57,7 @@ struct TranscribeOptions {
   double start_s = 0, end_s = std::numeric_limits<double>::infinity();
   int channel = -1;          ///< One channel, counted from 0; or -1 for a downmix of all.
   bool pitch_curve = false;  ///< Whether a `Transcription` keeps one.
+  bool separate = false;     ///< Whether to take the backing out first. This loads LibTorch.
 };
 
 /// The pitch at one frame.

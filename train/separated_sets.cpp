@@ -1,0 +1,130 @@
+#include "train/separated_sets.h"
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <map>
+#include <system_error>
+
+#include "audio/reader.h"
+#include "audio/writer.h"
+#include "base/progress.h"
+#include "infer/separator.h"
+
+extern char** environ;
+
+namespace neume {
+namespace {
+
+namespace fs = std::filesystem;
+using Placeholders = std::map<std::string, std::string>;
+
+/// Takes one pass, so that braces in a file's name stay text.
+std::string fill(std::string_view pattern, const Placeholders& placeholders) {
+  std::string text;
+  while (!pattern.empty()) {
+    const auto found = std::ranges::find_if(placeholders, [&](const auto& p) { return pattern.starts_with(p.first); });
+    const bool is_text = found == placeholders.end();
+    text += is_text ? pattern.substr(0, 1) : found->second;
+    pattern.remove_prefix(is_text ? 1 : found->first.size());
+  }
+  return text;
+}
+
+/// Runs a program without a shell, with all that it prints going to `log`. Returns why it failed, or nothing.
+std::string run_program(std::vector<std::string> command, const fs::path& log) {
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](std::string& argument) { return argument.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  pid_t id = 0;
+  const int error = posix_spawnp(&id, arguments.front(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return "did not start: " + std::generic_category().message(error);
+  int status = 0;
+  while (waitpid(id, &status, 0) < 0 && errno == EINTR) continue;
+  if (status == 0) return {};
+  return WIFEXITED(status) ? fmt::format("exited with {}; see {}", WEXITSTATUS(status), log.string())
+                           : fmt::format("was stopped by signal {}; see {}", WTERMSIG(status), log.string());
+}
+
+void copy_audio(const fs::path& from, const ReadOptions& options, const fs::path& to) {
+  AudioReader reader(from, options);
+  AudioWriter writer(to);
+  std::vector<float> block(1 << 16);
+  while (const std::size_t count = reader.read(block)) writer.write(std::span(block).first(count));
+  writer.commit();
+}
+
+/// After a failure, what the program wrote stays beside `voice` until the next try.
+void separate_outside(const DataSet& set, const fs::path& mix, const fs::path& voice) {
+  const fs::path work = fs::absolute(voice) += ".work";
+  const fs::path folder = work / "output";
+  const fs::path log = work / "log.txt";
+  fs::remove_all(work);
+  fs::create_directories(folder);
+  // An absolute path cannot be taken for an option.
+  const Placeholders placeholders{
+      {"{input}", fs::absolute(mix).string()}, {"{name}", mix.stem().string()}, {"{folder}", folder.string()}};
+  std::vector<std::string> command = set.separate.command;
+  for (std::string& argument : command) argument = fill(argument, placeholders);
+  const fs::path result = fill(set.separate.voice, placeholders);
+
+  std::string failure = run_program(command, log);
+  if (failure.empty() && !fs::exists(result)) {
+    failure =
+        fmt::format("wrote no {}; check sets.{}.separate.voice, and see {}", result.string(), set.name, log.string());
+  }
+  if (!failure.empty()) fail("{}: {} {}", mix.string(), command.front(), failure);
+  copy_audio(result, {.channel = set.channel}, voice);
+  fs::remove_all(work);
+}
+
+}  // namespace
+
+Recordings prepare_recordings(const Config& config, const DataSet& set, Split split) {
+  Recordings recordings = find_recordings(set, split);
+  const SeparateOptions& options = set.separate;
+  if (!options.wanted()) return recordings;
+
+  const bool outside = options.model.empty();
+  // A checkpoint is known by its content, since each build copies the shipped ones afresh.
+  const std::string method =
+      outside ? fmt::format("{} into {:?}", options.command, options.voice)
+              : fmt::format("checkpoint {:x}", std::hash<std::string>()(read_file(find_checkpoint(options.model))));
+  std::unique_ptr<Separator> separator;
+  Progress progress("Separating " + set.name);
+  for (double done = 0; Recording & recording : recordings.present) {
+    progress.update(done++ / static_cast<double>(recordings.present.size()));
+    const fs::path voice = config.store / "voices" / set.name / name_of(kSplits, split) / (recording.id + ".wav");
+    const fs::path mix = std::exchange(recording.audio, voice);
+    const fs::path stamp = fs::path(voice) += ".source";
+    const std::string source = fmt::format("{}, channel {}, {}\n", fingerprint(mix), set.channel, method);
+    if (fs::exists(voice) && fs::exists(stamp) && read_file(stamp) == source) continue;
+
+    fs::remove(stamp);
+    if (outside) {
+      separate_outside(set, mix, voice);
+    } else {
+      if (!separator) {
+        separator = make_separator(read_checkpoint(find_checkpoint(options.model)), config.device, config.threads);
+      }
+      copy_audio(mix, {.channel = set.channel, .filter = std::bind_front(voice_of, std::ref(*separator))}, voice);
+    }
+    write_file(stamp, source);
+  }
+  return recordings;
+}
+
+std::string describe(const SeparateOptions& separate) {
+  return separate.model.empty() ? separate.command.front() : separate.model;
+}
+
+}  // namespace neume
