@@ -30,7 +30,7 @@ FileHandle spool(std::FILE* from) {
 }
 
 struct stat status_of(std::FILE* file) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(fileno(file), &status) != 0) fail_to("read");
   return status;
 }

@@ -9,13 +9,13 @@
 namespace neume::cli {
 namespace {
 
-struct Arguments {
+struct FeaturesArguments {
   BatchArguments batch;
   RunOptions run;
   Job job;
 };
 
-int features(Arguments& arguments) {
+int features(FeaturesArguments& arguments) {
   const Inputs inputs = find_inputs(arguments.batch.audio);
   const DeviceChoice device = parse_device(arguments.run.device);
   Destination destination(arguments.batch.output);
@@ -40,7 +40,7 @@ int features(Arguments& arguments) {
 }  // namespace
 
 Action features_command(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<FeaturesArguments>();
   arguments->batch.declare(app, "A .npy file or a folder (default: beside each input)");
   declare_channel(app, arguments->job.channel);
   declare_machine(app, arguments->run.device, arguments->run.threads);

@@ -93,8 +93,7 @@ int report(const std::exception& error, int code) {
 
 std::string error_line(std::string_view message) {
   std::string line = "neume: " + std::string(message);
-  std::ranges::replace_if(
-      line, [](unsigned char c) { return c < ' '; }, ' ');
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
   return line;
 }
 

@@ -18,7 +18,7 @@ using Kind = Destination::Kind;
 
 constexpr Names<bool, 2> kForcesFp32{{{"auto", false}, {"fp32", true}}};
 
-struct Arguments {
+struct TranscribeArguments {
   BatchArguments batch;
   std::string model = kDefaultModel;
   std::optional<NoteFormat> format;
@@ -54,7 +54,7 @@ void write(const Destination& destination, const Input& input, std::string_view 
 
 /// The places of the notes and, if it is wanted, of the pitch curve.
 struct Outputs {
-  Outputs(const Arguments& arguments, const Inputs& inputs) {
+  Outputs(const TranscribeArguments& arguments, const Inputs& inputs) {
     const bool piped = arguments.batch.output.empty() && !inputs.many && inputs.files.front().is_standard();
     Destination& notes = destinations.emplace_back(piped ? "-" : arguments.batch.output);
     format = choose_format(arguments.format, notes, inputs.many);
@@ -73,7 +73,7 @@ struct Outputs {
   NoteFormat format;
 };
 
-int transcribe(Arguments& arguments) {
+int transcribe(TranscribeArguments& arguments) {
   const Inputs inputs = find_inputs(arguments.batch.audio);
   const Outputs outputs(arguments, inputs);
   const Destination& notes = outputs.destinations.front();
@@ -111,7 +111,7 @@ int transcribe(Arguments& arguments) {
 }  // namespace
 
 Action transcribe_command(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<TranscribeArguments>();
   RunOptions& run = arguments->run;
   TranscribeOptions& notes = arguments->notes;
   arguments->batch.declare(app, "A note file, a folder, or - for standard output (default: beside each input)");
