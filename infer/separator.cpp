@@ -10,7 +10,7 @@ namespace neume {
 namespace {
 
 /// 24 seconds.
-constexpr std::size_t kChunkSamples = 512 * Separator::kStepSamples;
+constexpr std::size_t kSamplesPerLane = 512 * Separator::kStepSamples;
 /// A last chunk is padded to a multiple of this, since the libraries make a plan for each new length.
 constexpr std::size_t kPaddingSamples = 16 * Separator::kStepSamples;
 
@@ -31,14 +31,15 @@ Separation::Separation(Separator& separator, SampleSource mix)
 
 StemBlock Separation::next() {
   const std::size_t halo = separator_.halo_samples();
+  const std::size_t chunk = kSamplesPerLane * separator_.lanes();
   std::size_t held = mix_.size();
   if (!ended_) {
-    mix_.resize(halo + kChunkSamples + halo);
+    mix_.resize(halo + chunk + halo);
     held += source_(std::span(mix_).subspan(held));
     ended_ = held < mix_.size();
     mix_.resize(held);
   }
-  const std::size_t count = std::min(held - halo, kChunkSamples);
+  const std::size_t count = std::min(held - halo, chunk);
   if (count == 0) return {};
 
   voice_.resize((count + kPaddingSamples - 1) / kPaddingSamples * kPaddingSamples);

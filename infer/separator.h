@@ -26,6 +26,8 @@ class Separator {
 
   /// How far a sample of the voice depends on the mix, each way. A multiple of `kStepSamples`.
   virtual std::size_t halo_samples() const = 0;
+  /// The number of threads that share a call of `run`.
+  virtual std::size_t lanes() const = 0;
   /// `mix` is longer than `voice` by a halo at each end.
   virtual void run(std::span<const float> mix, std::span<float> voice) = 0;
 };

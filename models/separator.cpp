@@ -10,6 +10,8 @@
 
 #include "models/separator.h"
 
+#include <c10/util/ScopeExit.h>
+
 #include <mutex>
 #include <numeric>
 
@@ -35,6 +37,8 @@ constexpr int kLevelFrames = 24;
 constexpr int kConvolutionFrames = 9;
 /// The bins above the mask take the mean of this many at its top.
 constexpr std::int64_t kEdgeBins = 128;
+/// Beyond this many, decoding and writing take most of the time, and more would only cost memory.
+constexpr int kMaxLanes = 8;
 
 static_assert(Separator::kStepSamples == 2 * kStftHopSamples, "the network halves time once");
 
@@ -161,9 +165,26 @@ class TorchSeparator final : public Separator {
 
   std::size_t halo_samples() const override { return halo_hops() * kStftHopSamples; }
 
+  std::size_t lanes() const override { return std::min(device_.pool().size(), kMaxLanes); }
+
   void run(std::span<const float> mix, std::span<float> voice) override {
+    // The maps are small, so threads that each take a piece of time beat LibTorch's own, which share each layer.
+    const std::size_t steps = voice.size() / kStepSamples;
+    const std::size_t pieces = std::clamp<std::size_t>(voice.size() / halo_samples() / 2, 1, lanes());
+    const auto restore = c10::make_scope_exit([threads = at::get_num_threads()] { at::set_num_threads(threads); });
     const std::scoped_lock lock(turn_);
-    const OnDevice on_device(device_);
+    device_.pool().parallel_for(pieces, [&](std::size_t i, int) {
+      const std::size_t begin = steps * i / pieces * kStepSamples;
+      const std::size_t size = steps * (i + 1) / pieces * kStepSamples - begin;
+      run_piece(mix.subspan(begin, size + 2 * halo_samples()), voice.subspan(begin, size));
+    });
+  }
+
+ private:
+  std::int64_t halo_hops() const { return (network_->reach_frames() + kOverlap) / 2 * 2; }
+
+  void run_piece(std::span<const float> mix, std::span<float> voice) const {
+    const OnDevice on_device(device_.is_cuda() ? device_ : Device::cpu(1));
     const c10::InferenceMode inference;
     try {
       const Tensor samples = torch::from_blob(const_cast<float*>(mix.data()), {std::ssize(mix)});
@@ -172,9 +193,6 @@ class TorchSeparator final : public Separator {
       fail("out of memory for separation; use the device cpu");
     }
   }
-
- private:
-  std::int64_t halo_hops() const { return (network_->reach_frames() + kOverlap) / 2 * 2; }
 
   Tensor find_voice(const Tensor& mix) const {
     const std::int64_t margin = halo_hops() - (kOverlap - 1);

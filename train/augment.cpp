@@ -1,7 +1,6 @@
 #include "train/augment.h"
 
 #include <algorithm>
-#include <numbers>
 
 #include "base/grid.h"
 #include "infer/features.h"
@@ -13,17 +12,10 @@ namespace {
 
 using torch::Tensor;
 
-constexpr int kRipples = 8;
 constexpr int kNoiseFrames = 2048;
 /// The time that a reverberant tail takes to fall by 60 dB, and its energy against the direct sound's.
 constexpr Range kReverbTimeS{0.15, 1.5};
 constexpr Range kReverbDb{-20, 0};
-
-/// Half a cosine over the bins, which is a tilt, then ever finer and weaker ripples.
-Tensor ripples() {
-  const Tensor order = torch::arange(1, kRipples + 1, torch::kFloat).unsqueeze(1);
-  return torch::cos(order * torch::linspace(0, std::numbers::pi, kBins)) / order.sqrt();
-}
 
 /// Noise goes through the real CQT, which correlates neighbouring bins and frames.
 Tensor white_noise_cqt() {
@@ -39,7 +31,7 @@ Augmenter::Augmenter(const Config& config, torch::Device device)
       crops_(config.train.batch),
       device_(device),
       adds_backing_(std::ranges::any_of(config.sets, [](const DataSet& set) { return set.backing_chance > 0; })),
-      ripples_KF_(ripples().to(device)) {
+      equaliser_(torch::linspace(0, 1, kBins, device), options_.equaliser_db) {
   if (options_.noise_db || options_.reverb_chance > 0) noise_TF_ = white_noise_cqt().to(device);
 }
 
@@ -54,17 +46,18 @@ Crops Augmenter::draw(const Corpus& corpus, std::int64_t frames, std::int64_t ov
     crops.past_onset_BT = crops.past_onset_BT.masked_fill(muted.squeeze(2), FrameTarget::kFar);
     crops.knows_onsets = crops.knows_onsets.masked_fill(muted, 1);
   }
-  if (options_.equaliser_db > 0) cqt = cqt * equaliser();
+  if (options_.equaliser_db > 0) cqt = cqt * equaliser_.draw(crops_);
   if (noise_TF_.defined()) {
     Tensor power = torch::zeros_like(crops.rms);
-    if (options_.noise_db) power = (crops.rms * draws.gain(*options_.noise_db) * equaliser().square()).square();
+    if (options_.noise_db)
+      power = (crops.rms * draws.gain(*options_.noise_db) * equaliser_.draw(crops_).square()).square();
     if (options_.reverb_chance > 0) power = power + reverberation_power(cqt);
     cqt = cqt + noise(frames) * power.sqrt();
   }
   if (adds_backing_) {
     const Crops backing = corpus.draw(Corpus::Role::kBacking, playback(frames, 0));
     const Tensor gain = draws.gain(options_.backing_db) * crops.rms / backing.rms.clamp_min(1e-3);
-    cqt = cqt + backing.cqt_BTF * (gain * draws.uniform().lt(crops.backing_chance) * equaliser());
+    cqt = cqt + backing.cqt_BTF * (gain * draws.uniform().lt(crops.backing_chance) * equaliser_.draw(crops_));
   }
   cqt = cqt.abs() * draws.gain(options_.gain_db);
   return crops;
@@ -77,11 +70,6 @@ Playback Augmenter::playback(std::int64_t frames, std::int64_t overhang) const {
   return {frames, overhang, draws.log_uniform(options_.speed), shift_bins};
 }
 
-Tensor Augmenter::equaliser() const {
-  const Tensor depths = torch::randn({crops_, 1, kRipples}, ripples_KF_.options());
-  return torch::exp(depths.matmul(ripples_KF_) * std::log(Draws::amplitude(options_.equaliser_db)));
-}
-
 Tensor Augmenter::noise(std::int64_t frames) const {
   const auto longs = torch::TensorOptions(device_).dtype(torch::kLong);
   const Tensor rows = (torch::randint(kNoiseFrames, {crops_, 1}, longs) + torch::arange(frames, longs)) % kNoiseFrames;
@@ -91,9 +79,9 @@ Tensor Augmenter::noise(std::int64_t frames) const {
 /// A room's late reflections are noise whose power follows the sound's, decaying exponentially.
 Tensor Augmenter::reverberation_power(const Tensor& cqt_BTF) const {
   const Draws draws(crops_, device_);
-  const Tensor decay = Draws::amplitude(-120) * torch::ones({}, ripples_KF_.options());
+  const Tensor decay = Draws::amplitude(-120) * torch::ones({}, device_);
   const Tensor per_frame = decay.pow(kFrameS / draws.log_uniform(kReverbTimeS));
-  const Tensor frames = torch::arange(cqt_BTF.size(1), ripples_KF_.options());
+  const Tensor frames = torch::arange(cqt_BTF.size(1), decay.options());
   const Tensor response_BTT = per_frame.pow((frames.unsqueeze(1) - frames - 1).clamp_min(0)).tril(-1);
   const Tensor wet = draws.gain(kReverbDb).square() * draws.chance(options_.reverb_chance) * (1 - per_frame);
   return response_BTT.bmm(cqt_BTF.abs().square()) * wet;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "train/corpus.h"
+#include "train/equaliser.h"
 
 namespace neume {
 
@@ -14,7 +15,6 @@ class Augmenter {
 
  private:
   Playback playback(std::int64_t frames, std::int64_t overhang) const;
-  torch::Tensor equaliser() const;
   torch::Tensor noise(std::int64_t frames) const;
   torch::Tensor reverberation_power(const torch::Tensor& cqt_BTF) const;
 
@@ -22,8 +22,8 @@ class Augmenter {
   std::int64_t crops_;
   torch::Device device_;
   bool adds_backing_;
-  torch::Tensor ripples_KF_;  ///< The smooth curves over bins that an equaliser is made of.
-  torch::Tensor noise_TF_;    ///< The complex CQT of white noise of unit power.
+  Equaliser equaliser_;
+  torch::Tensor noise_TF_;  ///< The complex CQT of white noise of unit power.
 };
 
 }  // namespace neume
