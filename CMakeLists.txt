@@ -4,6 +4,9 @@ project(neume VERSION 0.1.0 LANGUAGES C CXX)
 option(NEUME_TORCH "Build the parts that need LibTorch: training and --engine torch" ON)
 option(NEUME_CUDA "Build the CUDA kernels when nvcc is found" ON)
 option(NEUME_TESTS "Build the tests and benchmarks" ON)
+# Most of the build is spent on other libraries' headers, so each target is compiled as one file.
+option(CMAKE_UNITY_BUILD "Halves a full build; turn it off to rebuild single files quickly" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

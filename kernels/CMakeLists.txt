@@ -1,4 +1,6 @@
 neume_library(kernels PUBLIC neume_base PRIVATE hwy::hwy)
+# A Highway file includes itself once for each instruction set, so it must be compiled alone.
+set_target_properties(neume_kernels PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(neume_kernels PUBLIC NEUME_HAS_CUDA=$<BOOL:${NEUME_HAS_CUDA}>)
 # Highway targets: a baseline, AVX2, and AVX-512 and NEON with and without bf16. The others would add only build time.
 target_compile_definitions(neume_kernels PRIVATE

@@ -1,5 +1,4 @@
 neume_library(models PUBLIC neume_infer neume_torch)
-target_precompile_headers(neume_models PRIVATE torch.h)
 
 if(NEUME_HAS_CUDA)
   # Compiled against any LibTorch, so that machines without a GPU check it too; linked when LibTorch has CUDA.

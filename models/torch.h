@@ -1,6 +1,6 @@
 #pragma once
 
-// The parts of LibTorch that Neume uses, in one place so that they are compiled once.
+// The parts of LibTorch that Neume uses. All of torch/torch.h would take much longer to compile.
 #include <torch/nn/modules/batchnorm.h>
 #include <torch/nn/modules/conv.h>
 #include <torch/nn/modules/linear.h>
