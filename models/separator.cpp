@@ -12,7 +12,6 @@
 
 #include <c10/util/ScopeExit.h>
 
-#include <mutex>
 #include <numeric>
 
 #include "base/error.h"
@@ -70,9 +69,9 @@ struct Shape {
 
 /// Convolution, batch norm and ReLU on [clips, channels, frames, bands].
 template <typename Convolution, typename Options>
-class Layer : public nn::Module {
+class UNetLayer : public nn::Module {
  public:
-  Layer(std::int64_t inputs, std::int64_t outputs, const Shape& shape)
+  UNetLayer(std::int64_t inputs, std::int64_t outputs, const Shape& shape)
       : convolution_(register_module("conv", Convolution(Options(inputs, outputs, shape.kernel)
                                                              .stride(shape.stride)
                                                              .padding(shape.padding)
@@ -89,8 +88,8 @@ class Layer : public nn::Module {
   nn::BatchNorm2d norm_;
 };
 
-using Plain = Layer<nn::Conv2d, nn::Conv2dOptions>;
-using Transposed = Layer<nn::ConvTranspose2d, nn::ConvTranspose2dOptions>;
+using Plain = UNetLayer<nn::Conv2d, nn::Conv2dOptions>;
+using Transposed = UNetLayer<nn::ConvTranspose2d, nn::ConvTranspose2dOptions>;
 
 class UNet final : public MaskNetwork {
  public:
@@ -172,7 +171,6 @@ class TorchSeparator final : public Separator {
     const std::size_t steps = voice.size() / kStepSamples;
     const std::size_t pieces = std::clamp<std::size_t>(voice.size() / halo_samples() / 2, 1, lanes());
     const auto restore = c10::make_scope_exit([threads = at::get_num_threads()] { at::set_num_threads(threads); });
-    const std::scoped_lock lock(turn_);
     device_.pool().parallel_for(pieces, [&](std::size_t i, int) {
       const std::size_t begin = steps * i / pieces * kStepSamples;
       const std::size_t size = steps * (i + 1) / pieces * kStepSamples - begin;
@@ -207,10 +205,9 @@ class TorchSeparator final : public Separator {
 
   Device device_;
   std::shared_ptr<MaskNetwork> network_;
-  std::mutex turn_;
 };
 
-std::unique_ptr<Separator> make_adapter(const Checkpoint& checkpoint, const DeviceChoice& choice, int threads) {
+std::unique_ptr<Separator> make_torch_separator(const Checkpoint& checkpoint, const DeviceChoice& choice, int threads) {
   const bool stays_on_cpu = choice.kind == DeviceChoice::Kind::kAuto && !kTorchHasCuda;
   return std::make_unique<TorchSeparator>(checkpoint,
                                           stays_on_cpu ? Device::cpu(threads) : open_device(choice, threads));
@@ -239,5 +236,5 @@ std::shared_ptr<MaskNetwork> make_mask_network(Checkpoint& checkpoint) {
 }  // namespace neume
 
 extern "C" {
-neume::SeparatorFactory neume_separator_factory = neume::make_adapter;
+neume::SeparatorFactory neume_separator_factory = neume::make_torch_separator;
 }
