@@ -17,7 +17,6 @@ namespace {
 
 using Arguments = ExpandAndFilter::Arguments;
 
-constexpr int kBlockWarps = 12;
 /// The most pixels that a warp has the registers to expand at once.
 constexpr int kRunPixels = 6;
 
@@ -98,7 +97,7 @@ __device__ void expand(const TiledLinear& layer, const PixelRun& input, int grou
 /// A warp takes 16 channels of 16 windows down one band of the map, `kRows` input rows at a time. The expanded map
 /// never leaves its registers. The warps of a block read the same input, which they share through the L1 cache.
 template <int kSize, int kStride, int kWidth, int kRows>
-__global__ void __launch_bounds__(kBlockWarps* kWarp, 1) expand_and_filter(const Arguments a) {
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks) expand_and_filter(const Arguments a) {
   using Filter = RollingFilter<kSize, kStride, kWidth>;
   const auto [pack, band, group] = WarpPlace(a.means.pixels, a.filtered.groups);
   if (pack >= a.packs) return;
@@ -194,8 +193,9 @@ ExpandAndFilter::ExpandAndFilter(const InvertedResidual& block, MapShape input, 
       input_(input),
       output_(block.depthwise.output(input)),
       kernel_(find_kernel(block.depthwise, input.width)),
-      // Maps with few channels are cut into bands, so that each pack still makes a block's worth of warps.
-      bands_(std::clamp(kBlockWarps / groups_of(output_.channels, kTileSide), 1, groups_of(output_.height, 8))),
+      // Maps with few channels are cut into bands, so that each pack can still fill a multiprocessor.
+      bands_(std::clamp(kResidentBlocks * kBlockWarps / groups_of(output_.channels, kTileSide), 1,
+                        groups_of(output_.height, 8))),
       filters_(device, pack_filters(block.depthwise)) {
   if (block.expand.outputs > 0) expand_.emplace(device, block.expand.weights, block.expand.bias, kSiluScale);
 }

@@ -9,8 +9,6 @@
 namespace neume::cuda {
 namespace {
 
-constexpr int kBlockWarps = 12;
-
 int packs_of(std::size_t windows) { return static_cast<int>(groups_of(windows, kTileSide)); }
 
 TileMap map_at(const void* data, MapShape shape) {
@@ -125,7 +123,7 @@ __global__ void __launch_bounds__(kGateWarps* kWarp)
 
 /// A warp projects `kPixels` pixels of one pack onto `kGroups` groups of outputs, gating its input as it reads it.
 template <int kPixels, int kGroups>
-__global__ void __launch_bounds__(kBlockWarps* kWarp, 1)
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     project(TileMap input, TileMap gates, TiledLinear layer, TileMap residual, TileMap output, int packs) {
   const WarpPlace place(groups_of(input.pixels, kPixels), groups_of(layer.groups, kGroups));
   if (place.pack >= packs) return;
@@ -208,7 +206,7 @@ class Block : public WindowLayer {
 constexpr int kHeadPixels = 6, kHeadGroups = 2;
 
 /// A warp computes the mean of silu(head(input)) for `kHeadGroups` groups of one pack.
-__global__ void __launch_bounds__(kBlockWarps* kWarp, 1)
+__global__ void __launch_bounds__(kBlockThreads, kResidentBlocks)
     pool_head(TileMap input, TiledLinear head, TileMap means, int packs) {
   const WarpPlace place(1, groups_of(head.groups, kHeadGroups));
   if (place.pack >= packs) return;

@@ -6,6 +6,10 @@
 /// The fp16 maps of an EfficientNet. For .cu files only.
 namespace neume::cuda {
 
+/// A multiprocessor has the registers for twelve of these kernels' warps. Those of one block share their input through
+/// the L1 cache, and with two blocks, one can compute while the other waits for memory.
+inline constexpr int kBlockWarps = 6, kBlockThreads = kBlockWarps * kWarp, kResidentBlocks = 2;
+
 /// Maps as [packs, groups, pixels] tiles. The rows of a tile are a pack of 16 windows at one pixel, so all the pixels
 /// of a window's channel fall to one lane, and filtering or pooling them needs no exchange between threads.
 struct TileMap {
