@@ -76,8 +76,7 @@ class Process {
   std::string complaint() {
     const int status = wait();
     std::array<char, 256> line{};
-    std::rewind(log_.get());
-    if (std::fgets(line.data(), line.size(), log_.get()) == nullptr) return status == 0 ? "" : "it was stopped";
+    if (pread(fileno(log_.get()), line.data(), line.size() - 1, 0) <= 0) return status == 0 ? "" : "it was stopped";
     std::string_view text = line.data();
     // Drops prefixes such as "[mov,mp4 @ 0x55d0] ".
     while (text.starts_with('[') && text.find("] ") != text.npos) text.remove_prefix(text.find("] ") + 2);

@@ -42,12 +42,12 @@ class Resonator {
 };
 
 /// Uniform from -1 to 1, and the same with every standard library.
-class Noise {
+class Noise {  // NOLINT(bugprone-random-generator-seed): the voice must be repeatable.
  public:
   double operator()() { return 2.0 * static_cast<double>(generator_()) / std::minstd_rand::max() - 1; }
 
  private:
-  std::minstd_rand generator_;  // NOLINT(bugprone-random-generator-seed): the voice must be repeatable.
+  std::minstd_rand generator_;
 };
 
 /// From 0 at `position` 0 to 1 at 1, smoothly.

@@ -115,9 +115,9 @@ void Transcriber::transcribe_all(std::span<const std::filesystem::path> files, c
                                  const BatchListener& listener) const {
   std::mutex turn;
   const auto in_turn = [&turn](const auto& callback) {
-    return [&turn, &callback](auto... arguments) {
+    return [&turn, &callback](auto&&... arguments) {
       const std::scoped_lock lock(turn);
-      if (callback) callback(std::move(arguments)...);
+      if (callback) callback(std::forward<decltype(arguments)>(arguments)...);
     };
   };
   const ResultTaker take = in_turn(listener.on_result);

@@ -125,7 +125,7 @@ TEST_F(Audio, CheapResamplingKeepsTheTopBinAndAliasesNothingIntoIt) {
 TEST_F(Audio, TheSizeOfReadsMakesNoDifference) {
   const auto path = file(wav({tone, sine(300, tone.size())}, 48000));
   for (const std::size_t step : {1, 1000, 100000}) {
-    for (const ReadOptions options : {ReadOptions{}, {.needed_hz = 8500}}) {
+    for (const ReadOptions& options : {ReadOptions{}, {.needed_hz = 8500}}) {
       AudioReader reader(path, options);
       EXPECT_EQ(read_in_steps(reader, step), read_audio(path, options));
     }
