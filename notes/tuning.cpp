@@ -1,17 +1,106 @@
 #include "notes/tuning.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
-#include <complex>
+#include <cstdint>
 #include <numbers>
+#include <vector>
 
 namespace neume {
+namespace {
+
+// The singer's scale is followed from note to note by its root: a pitch class, to the nearest step. Its fraction of a
+// semitone is their tuning.
+constexpr int kStepsPerSemitone = 20;
+constexpr int kRoots = 12 * kStepsPerSemitone;
+
+constexpr std::array<bool, 12> kInScale{true, false, true, false, true, true, false, true, false, true, false, true};
+/// How often a note outside the scale is meant, against one in it.
+constexpr double kOutsideOdds = 0.1;
+/// How far singers miss what they mean, in semitones, and how often they are nowhere near.
+constexpr double kSpread = 0.25;
+constexpr double kStrayOdds = 0.02;
+/// A note counts in proportion to its length, up to this.
+constexpr double kFullWeightS = 0.4;
+/// Costs, as negative log-probabilities: of each note at the tuning furthest from A440, of drifting by a step, and of
+/// changing to any other root.
+constexpr double kDetunedCost = 0.1;
+constexpr double kDriftCost = 1;
+constexpr double kChangeCost = 15;
+
+constexpr int wrap(long value, int period) { return static_cast<int>((value % period + period) % period); }
+
+/// The odds that a pitch this far above the root is an attempt at the whole number of semitones `degree`.
+double odds(double above_root, double degree) {
+  const double miss = (above_root - degree) / kSpread;
+  return (kInScale[wrap(std::lround(degree), 12)] ? 1 : kOutsideOdds) * std::exp(-0.5 * miss * miss);
+}
+
+/// The likeliest root at each note, by the Viterbi algorithm.
+std::vector<int> follow_root(std::span<const Note> notes) {
+  std::array<double, kRoots> miss_cost{};
+  std::array<double, kRoots> detuned_cost{};
+  for (int step = 0; step < kRoots; ++step) {
+    const double semitones = static_cast<double>(step) / kStepsPerSemitone;
+    const double below = std::floor(semitones);
+    miss_cost[step] = -std::log(odds(semitones, below) + odds(semitones, below + 1) + kStrayOdds);
+    detuned_cost[step] = kDetunedCost * std::pow(std::sin(std::numbers::pi * semitones), 2);
+  }
+
+  std::array<double, kRoots> cost{};
+  std::vector<std::array<std::uint8_t, kRoots>> came_from(notes.size());
+  const auto cheapest = [&] { return static_cast<int>(std::ranges::min_element(cost) - cost.begin()); };
+  for (std::size_t i = 0; i < notes.size(); ++i) {
+    const double weight = std::min(1.0, (notes[i].offset_s - notes[i].onset_s) / kFullWeightS);
+    const long pitch = std::lround(notes[i].pitch_midi * kStepsPerSemitone);
+    const int best = cheapest();
+    const auto before = cost;
+    for (int root = 0; root < kRoots; ++root) {
+      const int lower = wrap(root - 1, kRoots);
+      const int higher = wrap(root + 1, kRoots);
+      const auto [so_far, from] =
+          std::min({std::pair{before[root], root}, std::pair{before[lower] + kDriftCost, lower},
+                    std::pair{before[higher] + kDriftCost, higher}, std::pair{before[best] + kChangeCost, best}});
+      came_from[i][root] = static_cast<std::uint8_t>(from);
+      cost[root] = so_far + weight * (miss_cost[wrap(pitch - root, kRoots)] + detuned_cost[root]);
+    }
+  }
+
+  std::vector<int> roots(notes.size());
+  int root = cheapest();
+  for (std::size_t i = notes.size(); i-- > 0; root = came_from[i][root]) roots[i] = root;
+  return roots;
+}
+
+/// Rounds a passage over which the root only drifts. It keeps its intervals, as near as can be to where it was sung.
+void round_passage(std::span<Note> notes, std::span<const double> roots) {
+  double mean_root = 0;
+  for (const double root : roots) mean_root += root / static_cast<double>(roots.size());
+  for (std::size_t i = 0; i < notes.size(); ++i) {
+    const double above_root = notes[i].pitch_midi - roots[i];
+    const double below = std::floor(above_root);
+    const double degree = odds(above_root, below) >= odds(above_root, below + 1) ? below : below + 1;
+    notes[i].pitch_midi = std::round(mean_root) + degree;
+  }
+}
+
+}  // namespace
 
 void round_to_score(std::span<Note> notes) {
-  constexpr double kTurn = 2 * std::numbers::pi;
-  std::complex<double> sum;
-  for (const Note& note : notes) sum += std::polar(note.offset_s - note.onset_s, kTurn * note.pitch_midi);
-  const double tuning = std::arg(sum) / kTurn;
-  for (Note& note : notes) note.pitch_midi = std::round(note.pitch_midi - tuning);
+  if (std::ranges::all_of(notes, [](const Note& note) { return note.pitch_midi == std::round(note.pitch_midi); }))
+    return;
+  const std::vector<int> steps = follow_root(notes);
+  for (std::size_t first = 0; first < notes.size();) {
+    std::vector<double> roots{static_cast<double>(steps[first]) / kStepsPerSemitone};
+    for (std::size_t i = first + 1; i < notes.size(); ++i) {
+      const int drift = wrap(steps[i] - steps[i - 1] + 1, kRoots) - 1;
+      if (drift > 1) break;
+      roots.push_back(roots.back() + static_cast<double>(drift) / kStepsPerSemitone);
+    }
+    round_passage(notes.subspan(first, roots.size()), roots);
+    first += roots.size();
+  }
 }
 
 }  // namespace neume
