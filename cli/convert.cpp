@@ -9,14 +9,14 @@
 namespace neume::cli {
 namespace {
 
-struct Arguments {
+struct ConvertArguments {
   std::filesystem::path input, output;
   NoteReadOptions options;
   std::optional<NoteFormat> format;
   std::optional<std::string> song;
 };
 
-int convert(const Arguments& arguments) {
+int convert(const ConvertArguments& arguments) {
   const auto& [input, output, options, chosen_format, song] = arguments;
   const auto format = chosen_format ? chosen_format : note_format_of(output);
   if (!format) {
@@ -48,7 +48,7 @@ int convert(const Arguments& arguments) {
 }  // namespace
 
 Action convert_command(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ConvertArguments>();
   app.add_option("NOTES", arguments->input, "A note file")->required();
   app.add_option("-o,--output", arguments->output, "The file to write, or - for standard output")->required();
   add_choice(app, "--format", kNoteFormats, arguments->format, "The format to write (default: by the extension of -o)");

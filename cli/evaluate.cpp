@@ -12,7 +12,7 @@
 namespace neume::cli {
 namespace {
 
-struct Arguments {
+struct EvaluateArguments {
   SongSource reference, estimate;
   Tolerances tolerances;
   bool skip_missing = false;
@@ -25,7 +25,7 @@ std::size_t drop_references_without_estimate(SongPairs& pairs) {
   return std::erase_if(pairs.references, [&](const Song& song) { return !estimated.contains(song.id); });
 }
 
-int evaluate(const Arguments& arguments) {
+int evaluate(const EvaluateArguments& arguments) {
   const double onset_s = arguments.tolerances.onset_s;
   if (!std::isfinite(onset_s) || onset_s < 0)
     fail<UsageError>("--onset-tolerance is {}; give 0 or more seconds", onset_s);
@@ -51,7 +51,7 @@ void add_source(CLI::App& app, const std::string& name, SongSource& source) {
 }  // namespace
 
 Action evaluate_command(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<EvaluateArguments>();
   app.add_option("REFERENCE", arguments->reference.path, "The right notes: a file or a folder")->required();
   app.add_option("ESTIMATE", arguments->estimate.path, "The notes to score: a file or a folder")->required();
   app.add_option("--onset-tolerance", arguments->tolerances.onset_s, "In seconds")

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Arguments {
+struct SeparateArguments {
   BatchArguments batch;
   RunOptions run;
   int channel = -1;
@@ -36,7 +36,7 @@ void write_stems(Separator& separator, AudioReader& mix, const fs::path& voice_p
   backing.commit();
 }
 
-int separate(const Arguments& arguments) {
+int separate(const SeparateArguments& arguments) {
   const Inputs inputs = find_inputs(arguments.batch.audio);
   std::array stems{Destination(arguments.batch.output), Destination(arguments.batch.output)};
   auto& [voice, backing] = stems;
@@ -66,7 +66,7 @@ int separate(const Arguments& arguments) {
 }  // namespace
 
 Action separate_command(CLI::App& app) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SeparateArguments>();
   arguments->batch.declare(app, "A folder for NAME.voice.wav and NAME.backing.wav (default: beside each input)");
   app.add_option("--model", arguments->run.separator, "A shipped separator or a checkpoint file")
       ->capture_default_str();

@@ -17,7 +17,7 @@ constexpr int kVelocity = 100;
 /// The largest variable-length number: 38 hours of ticks.
 constexpr double kLongestGap = 0x0FFFFFFF;
 
-struct Event {
+struct TimedMessage {
   double tick;
   int status, key, velocity;
 };
@@ -40,11 +40,11 @@ std::string meta_event(int kind, const std::string& data) {
 
 /// A note lasts at least a tick. One that overlaps another of its pitch takes a further channel, since a note-off does
 /// not say which note it ends.
-std::vector<Event> note_events(const Song& song) {
+std::vector<TimedMessage> note_events(const Song& song) {
   std::vector<Note> notes = song.notes;
   std::ranges::stable_sort(notes, {}, &Note::onset_s);
   std::vector<std::array<double, midi::kChannels>> busy_until(midi::kKeys);
-  std::vector<Event> events;
+  std::vector<TimedMessage> events;
   for (const Note& note : notes) {
     const int key = static_cast<int>(std::lround(note.pitch_midi));
     const double on = std::round(note.onset_s * kTicksPerS);
@@ -59,7 +59,7 @@ std::vector<Event> note_events(const Song& song) {
     events.push_back({off, midi::kNoteOff | channel, key, 0});
   }
   // Being stable puts the end of one note before the start of the next.
-  std::ranges::stable_sort(events, {}, &Event::tick);
+  std::ranges::stable_sort(events, {}, &TimedMessage::tick);
   return events;
 }
 
@@ -69,7 +69,7 @@ std::string format_midi(const Song& song) {
   std::string track = meta_event(midi::kTrackName, song.id);
   track += meta_event(midi::kTempo, big_endian(midi::kDefaultQuarterUs, 3));
   double tick = 0;
-  for (const Event& event : note_events(song)) {
+  for (const TimedMessage& event : note_events(song)) {
     if (!(event.tick - tick <= kLongestGap)) {
       fail("song {}: MIDI cannot hold the gap of over 38 hours after {} s", in_quotes(song.id), tick / kTicksPerS);
     }

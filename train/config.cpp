@@ -150,7 +150,7 @@ void read_config(Section& top, Config& config) {
   top.section("train", [&](Section& section) { read_train(section, config.train); });
   top.refuse_unread();
   if (config.sets.empty()) fail("'sets' names no data set");
-  const auto any_set_has = [&](double DataSet::*share) {
+  const auto any_set_has = [&](double DataSet::* share) {
     return std::ranges::any_of(config.sets, [&](const DataSet& set) { return set.*share > 0; });
   };
   if (any_set_has(&DataSet::backing_chance) && !any_set_has(&DataSet::backing_weight)) {

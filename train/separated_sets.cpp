@@ -101,7 +101,7 @@ Recordings prepare_recordings(const Config& config, const DataSet& set, Split sp
               : fmt::format("checkpoint {:x}", std::hash<std::string>()(read_file(find_checkpoint(options.model))));
   std::unique_ptr<Separator> separator;
   Progress progress("Separating " + set.name);
-  for (double done = 0; Recording & recording : recordings.present) {
+  for (double done = 0; Recording& recording : recordings.present) {
     progress.update(done++ / static_cast<double>(recordings.present.size()));
     const fs::path voice = config.store / "voices" / set.name / name_of(kSplits, split) / (recording.id + ".wav");
     const fs::path mix = std::exchange(recording.audio, voice);

@@ -69,25 +69,16 @@ TEST(FusedEngines, RefuseCheckpointsThatDoNotMatch) {
     EXPECT_THAT([&] { make_fused_model(checkpoint, {Device::cpu(1), false, 200}); }, fails_with(cause));
   };
   const Checkpoint b0 = random_efficientnet();
-  expect_refusal(
-      b0, [](auto& c) { c.architecture = "other"; }, "use one of efficientnet, harmonic");
-  expect_refusal(
-      b0, [](auto& c) { c.head = Head::kPaperNone; }, "classifier.weight has shape [18, 1280]");
-  expect_refusal(
-      b0, [](auto& c) { c.hyperparameters["width"] = {2}; }, "no setting 'width'");
-  expect_refusal(
-      b0, [](auto& c) { c.weights.erase("blocks.1.1.bn3.bias"); }, "no weight blocks.1.1.bn3.bias");
-  expect_refusal(
-      b0, [](auto& c) { c.weights["conv_stem.weight"].shape = {288}; }, "conv_stem.weight is not");
-  expect_refusal(
-      b0, [](auto& c) { c.weights["blocks.0.1.conv_dw.weight"] = {}; }, "stage 0 has more than 1");
-  expect_refusal(
-      b0, [](auto& c) { c.weights["bn1.running_var"].values[3] = -1; }, "bn1.running_var is negative");
+  expect_refusal(b0, [](auto& c) { c.architecture = "other"; }, "use one of efficientnet, harmonic");
+  expect_refusal(b0, [](auto& c) { c.head = Head::kPaperNone; }, "classifier.weight has shape [18, 1280]");
+  expect_refusal(b0, [](auto& c) { c.hyperparameters["width"] = {2}; }, "no setting 'width'");
+  expect_refusal(b0, [](auto& c) { c.weights.erase("blocks.1.1.bn3.bias"); }, "no weight blocks.1.1.bn3.bias");
+  expect_refusal(b0, [](auto& c) { c.weights["conv_stem.weight"].shape = {288}; }, "conv_stem.weight is not");
+  expect_refusal(b0, [](auto& c) { c.weights["blocks.0.1.conv_dw.weight"] = {}; }, "stage 0 has more than 1");
+  expect_refusal(b0, [](auto& c) { c.weights["bn1.running_var"].values[3] = -1; }, "bn1.running_var is negative");
   const Checkpoint harmonic = random_harmonic();
-  expect_refusal(
-      harmonic, [](auto& c) { c.head = Head::kPaper; }, "head is 'curve'");
-  expect_refusal(
-      harmonic, [](auto& c) { c.hyperparameters["width"] = {512}; }, ".conv.weight has shape");
+  expect_refusal(harmonic, [](auto& c) { c.head = Head::kPaper; }, "head is 'curve'");
+  expect_refusal(harmonic, [](auto& c) { c.hyperparameters["width"] = {512}; }, ".conv.weight has shape");
 }
 
 }  // namespace

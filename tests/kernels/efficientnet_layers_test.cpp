@@ -194,11 +194,8 @@ TEST_P(CpuEfficientNetLayersTest, RefuseShapesThatDoNotFit) {
   EXPECT_THAT([&] { make_inverted_residual(layer, {6, 1, 24}, target()); }, fails_with("takes 16 channels"));
   layer.project.weights.pop_back();
   EXPECT_THAT([&] { make_inverted_residual(layer, {6, 1, 16}, target()); }, fails_with("the projection holds"));
-  EXPECT_THAT(
-      [&] {
-        make_classifier(pointwise(16, 32), pointwise(48, 18), {6, 1, 16}, target());
-      },
-      fails_with("the classifier takes 48"));
+  EXPECT_THAT([&] { make_classifier(pointwise(16, 32), pointwise(48, 18), {6, 1, 16}, target()); },
+              fails_with("the classifier takes 48"));
 }
 
 }  // namespace
