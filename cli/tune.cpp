@@ -7,12 +7,10 @@ Action tune_command(CLI::App& app) {
   struct Options {
     ScoringRequest request;
     std::filesystem::path output;
-    bool fp16 = false;
   };
   const auto options = std::make_shared<Options>();
   add_scoring(app, options->request, "train");
   app.add_option("-o,--output", options->output, "The tuned checkpoint; by default MODEL's name with .tuned in it");
-  app.add_flag("--fp16", options->fp16, "Store the weights in half the space, as the shipped models do");
   app.footer("Example:\n  neume tune runs/mir-st500/last.safetensors configs/mir-st500.yaml -o mine.safetensors");
   return [options] {
     std::filesystem::path output = options->output;
@@ -21,7 +19,7 @@ Action tune_command(CLI::App& app) {
       if (std::filesystem::exists(output))
         fail("{}: it exists already; name it with -o to replace it", output.string());
     }
-    print(train_commands().tune(options->request, output, options->fp16));
+    print(train_commands().tune(options->request, output));
     return kSuccess;
   };
 }

@@ -16,8 +16,8 @@ namespace neume {
 /// Guards calls into the CUDA files with `if constexpr`, so that a build without nvcc needs none of them.
 inline constexpr bool kCudaBuilt = NEUME_HAS_CUDA;
 
-/// The arithmetic of a fused network. `kReduced` multiplies 16-bit values and sums in fp32: bf16 on a CPU, fp16 on a
-/// GPU's tensor cores.
+/// The arithmetic of a fused network. `kReduced` multiplies 16-bit values: bf16 on a CPU that has it, scaled integers
+/// on other x86 processors, and fp16 on a GPU's tensor cores.
 enum class Precision { kFloat32, kReduced };
 
 /// A device had too little memory. A smaller batch may fit.

@@ -208,9 +208,7 @@ class TorchSeparator final : public Separator {
 };
 
 std::unique_ptr<Separator> make_torch_separator(const Checkpoint& checkpoint, const DeviceChoice& choice, int threads) {
-  const bool stays_on_cpu = choice.kind == DeviceChoice::Kind::kAuto && !kTorchHasCuda;
-  return std::make_unique<TorchSeparator>(checkpoint,
-                                          stays_on_cpu ? Device::cpu(threads) : open_device(choice, threads));
+  return std::make_unique<TorchSeparator>(checkpoint, open_torch_device(choice, threads));
 }
 
 }  // namespace

@@ -7,6 +7,11 @@
 
 namespace neume {
 
+Device open_torch_device(const DeviceChoice& choice, int threads) {
+  if (choice.kind == DeviceChoice::Kind::kAuto && !kTorchHasCuda) return Device::cpu(threads);
+  return open_device(choice, threads);
+}
+
 torch::Device torch_device(const Device& device) {
   if (!device.is_cuda()) return torch::kCPU;
   if (!kTorchHasCuda) fail("cannot use cuda:{} through LibTorch: this LibTorch is a CPU build", device.index());

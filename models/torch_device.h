@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-#include "kernels/device.h"
+#include "infer/device_choice.h"
 #include "models/torch.h"
 
 /// The bridge between LibTorch's devices and those of `kernels`.
@@ -13,6 +13,9 @@ namespace neume {
 
 /// Whether LibTorch, as built, can use a GPU.
 inline constexpr bool kTorchHasCuda = NEUME_TORCH_HAS_CUDA;
+
+/// `open_device`, but "auto" stays on the CPU if LibTorch must.
+Device open_torch_device(const DeviceChoice& choice, int threads);
 
 /// Throws an `Error` for a GPU if LibTorch was built without CUDA.
 torch::Device torch_device(const Device& device);

@@ -38,4 +38,20 @@ void load_weights(torch::nn::Module& module, const Checkpoint& checkpoint) {
   }
 }
 
+std::vector<std::string> adopt_weights(torch::nn::Module& module, const Arrays& arrays) {
+  const torch::NoGradGuard no_gradients;
+  std::vector<std::string> left;
+  for (const auto& weight : named_weights(module)) {
+    const auto found = arrays.find(weight.key());
+    torch::Tensor given = found == arrays.end() ? torch::empty({0}) : as_tensor(found->second);
+    if (given.dim() == 4 && given.size(1) == 3) given = given.sum(1, true);
+    if (given.sizes() == weight.value().sizes()) {
+      weight.value().copy_(given);
+    } else {
+      left.push_back(weight.key());
+    }
+  }
+  return left;
+}
+
 }  // namespace neume

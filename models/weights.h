@@ -18,4 +18,8 @@ Arrays weights_of(const torch::nn::Module& module);
 /// Throws an `Error` if `checkpoint` lacks a weight, or has it in another shape.
 void load_weights(torch::nn::Module& module, const Checkpoint& checkpoint);
 
+/// Loads those of `arrays` that fit `module` by name and shape, and returns the names of the weights that were left as
+/// they were. Filters made for colour images are summed over the colours.
+std::vector<std::string> adopt_weights(torch::nn::Module& module, const Arrays& arrays);
+
 }  // namespace neume

@@ -61,14 +61,14 @@ std::string run_training(const ConfigRequest& request, bool resume) {
   return fmt::format("Trained {} steps into {}\n", config.train.steps, config.run.string());
 }
 
-std::string tune(const ScoringRequest& request, const std::filesystem::path& output, bool fp16) {
+std::string tune(const ScoringRequest& request, const std::filesystem::path& output) {
   const Split split = value_named(kSplits, request.split, "--split");
   if (split == Split::kTest)
     fail<UsageError>("a threshold tuned on the test split would flatter it; use train or valid");
   Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
   const std::vector<ThresholdScore> curve = search_onset_threshold(checkpoint, load(request), split);
   checkpoint.decoder.onset_threshold = std::ranges::max(curve, {}, &ThresholdScore::onset_f1).threshold;
-  write_checkpoint(output, checkpoint, fp16 ? Storage::kFloat16 : Storage::kFloat32);
+  write_checkpoint(output, checkpoint);
 
   std::string text = "threshold  COn F1\n";
   for (const auto& [threshold, f1] : curve) text += fmt::format("{:9.2f}  {:6.2f}\n", threshold, 100 * f1);

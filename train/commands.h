@@ -25,7 +25,7 @@ struct ScoringRequest {
 struct TrainCommands {
   std::string (*prepare)(const ConfigRequest& config);
   std::string (*train)(const ConfigRequest& config, bool resume);
-  std::string (*tune)(const ScoringRequest& request, const std::filesystem::path& output, bool fp16);
+  std::string (*tune)(const ScoringRequest& request, const std::filesystem::path& output);
   std::string (*benchmark)(const ScoringRequest& request, bool json);
 };
 

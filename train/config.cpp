@@ -134,6 +134,7 @@ void read_train(Section& section, TrainOptions& train) {
 void read_config(Section& top, Config& config) {
   read_path(top, "run", config.run);
   read_path(top, "store", config.store);
+  read_path(top, "start_from", config.start_from);
   top.read("seed", config.seed, 0);
   top.read("device", config.device);
   top.read("threads", config.threads, 0, 1024);

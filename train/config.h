@@ -96,7 +96,8 @@ struct Config {
   int seed = 1;
   std::string device = "auto";
   int threads = 0;
-  Checkpoint model;  ///< With no weights.
+  std::filesystem::path start_from;  ///< Weights to begin with, if any.
+  Checkpoint model;                  ///< With no weights.
   std::vector<DataSet> sets;
   AugmentOptions augment;
   LossOptions loss;

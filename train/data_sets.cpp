@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/grid.h"
 #include "notes/note_files.h"
+#include "train/placeholders.h"
 
 namespace neume {
 namespace {
@@ -21,13 +22,6 @@ constexpr std::string_view kSplit = "{split}";
 constexpr double kPitchLabelS = 0.02;
 
 bool has(const std::string& pattern, std::string_view field) { return pattern.find(field) != std::string::npos; }
-
-std::string fill(std::string pattern, std::string_view field, std::string_view value) {
-  for (auto at = pattern.find(field); at != std::string::npos; at = pattern.find(field, at + value.size())) {
-    pattern.replace(at, field.size(), value);
-  }
-  return pattern;
-}
 
 /// The ids for which `pattern` names a file.
 std::set<std::string> ids_matching(const std::string& pattern) {
@@ -42,7 +36,7 @@ std::set<std::string> ids_matching(const std::string& pattern) {
     if (name.starts_with('.') || name.size() <= prefix.size() + suffix.size()) continue;
     if (!name.starts_with(prefix) || !name.ends_with(suffix)) continue;
     const std::string id = name.substr(prefix.size(), name.size() - prefix.size() - suffix.size());
-    if (fs::exists(fill(pattern, kId, id))) ids.insert(id);
+    if (fs::exists(fill(pattern, {{kId, id}}))) ids.insert(id);
   }
   return ids;
 }
@@ -98,7 +92,9 @@ std::string fingerprint(const fs::path& file) {
 }
 
 Recordings find_recordings(const DataSet& set, Split split) {
-  const auto in_split = [&](const std::string& pattern) { return fill(pattern, kSplit, name_of(kSplits, split)); };
+  const auto in_split = [&](const std::string& pattern) {
+    return fill(pattern, {{kSplit, std::string(name_of(kSplits, split))}});
+  };
   const std::set<std::string> recorded = ids_matching(in_split(set.audio));
   std::set<std::string> ids = recorded;
   std::map<std::string, std::vector<Note>> listed_notes;
@@ -118,7 +114,7 @@ Recordings find_recordings(const DataSet& set, Split split) {
       recordings.missing.push_back(id);
       continue;
     }
-    const auto path = [&](const std::string& pattern) { return fill(in_split(pattern), kId, id); };
+    const auto path = [&](const std::string& pattern) { return fill(in_split(pattern), {{kId, id}}); };
     Recording& recording = recordings.present.emplace_back(Recording{id, path(set.audio)});
     recording.backing = path(set.backing);
     if (has(set.notes, kId)) {

@@ -14,6 +14,7 @@
 #include "audio/writer.h"
 #include "base/progress.h"
 #include "infer/separator.h"
+#include "train/placeholders.h"
 
 extern char** environ;
 
@@ -21,19 +22,6 @@ namespace neume {
 namespace {
 
 namespace fs = std::filesystem;
-using Placeholders = std::map<std::string, std::string>;
-
-/// Takes one pass, so that braces in a file's name stay text.
-std::string fill(std::string_view pattern, const Placeholders& placeholders) {
-  std::string text;
-  while (!pattern.empty()) {
-    const auto found = std::ranges::find_if(placeholders, [&](const auto& p) { return pattern.starts_with(p.first); });
-    const bool is_text = found == placeholders.end();
-    text += is_text ? pattern.substr(0, 1) : found->second;
-    pattern.remove_prefix(is_text ? 1 : found->first.size());
-  }
-  return text;
-}
 
 /// Runs a program without a shell, with all that it prints going to `log`. Returns why it failed, or nothing.
 std::string run_program(std::vector<std::string> command, const fs::path& log) {

@@ -33,6 +33,7 @@ class Trainer {
         task_((config.trains_separator() ? make_separator_task : make_notes_task)(config, device_)),
         optimiser_(task_->network(), config.train),
         totals_(torch::zeros({2}, torch_device(device_))) {
+    if (!config.start_from.empty()) adopt_first_weights();
     if (auto saved = folder_.restore()) {
       const Checkpoint weights{.architecture = "this run", .weights = std::move(saved->arrays)};
       load_weights(task_->network(), weights);
@@ -54,6 +55,13 @@ class Trainer {
   }
 
  private:
+  void adopt_first_weights() {
+    const std::string file = config_.start_from.string();
+    const auto fresh = adopt_weights(task_->network(), read_safetensors(file).arrays);
+    if (fresh.size() == weights_of(task_->network()).size()) fail("{}: none of its weights fit the network", file);
+    if (!fresh.empty()) progress_.print(fmt::format("{}: it has nothing that fits {}", file, fmt::join(fresh, ", ")));
+  }
+
   void take_step() {
     if (task_->seek(step_)) recorded_ = nullptr;
     const auto work = [this] {
@@ -115,9 +123,7 @@ class Trainer {
 
 void train(const Config& config, bool resume) {
   RunFolder folder(config, resume);
-  DeviceChoice choice = parse_device(config.device);
-  if (choice.kind == DeviceChoice::Kind::kAuto && !kTorchHasCuda) choice.kind = DeviceChoice::Kind::kCpu;
-  const Device device = open_device(choice, config.threads);
+  const Device device = open_torch_device(parse_device(config.device), config.threads);
   const OnDevice on_device(device);
   seed_step(config.seed, -1);
   Trainer(config, device, std::move(folder)).run();
