@@ -117,6 +117,14 @@ def test_the_papers_network_trains(neume, project, tmp_path):
     assert last["loss"] < first["loss"]
 
 
+def test_a_run_can_start_from_a_checkpoint(neume, project, run, tmp_path):
+    start = f"start_from={run / 'last.safetensors'}"
+    neume("train", "c.yaml", f"run={tmp_path / 'a'}", start, "train.steps=10", "train.learning_rate=0", cwd=project)
+    assert log_of(tmp_path / "a")[0]["loss"] < 0.5 * log_of(run)[0]["loss"]
+    other = "model={architecture: efficientnet, head: paper, settings: null}"
+    assert "none of its weights fit" in neume("train", "c.yaml", "run=b", start, other, cwd=project, code=1).stderr
+
+
 def test_wrong_settings_get_one_line(neume, project, run):
     error = neume("train", "c.yaml", "train.stepz=1", cwd=project, code=1).stderr
     assert error.startswith("neume: c.yaml: unknown key 'train.stepz'") and error.count("\n") == 1
