@@ -66,14 +66,18 @@ std::string tune(const ScoringRequest& request, const std::filesystem::path& out
   if (split == Split::kTest)
     fail<UsageError>("a threshold tuned on the test split would flatter it; use train or valid");
   Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
-  const std::vector<ThresholdScore> curve = search_onset_threshold(checkpoint, load(request), split);
-  checkpoint.decoder.onset_threshold = std::ranges::max(curve, {}, &ThresholdScore::onset_f1).threshold;
+  const ThresholdSearch search = search_thresholds(checkpoint, load(request), split);
+  checkpoint.decoder = search.best;
   write_checkpoint(output, checkpoint);
 
-  std::string text = "threshold  COn F1\n";
-  for (const auto& [threshold, f1] : curve) text += fmt::format("{:9.2f}  {:6.2f}\n", threshold, 100 * f1);
-  return text +
-         fmt::format("Wrote {} with the onset threshold {:.2f}\n", output.string(), checkpoint.decoder.onset_threshold);
+  std::string text;
+  for (const auto& [threshold, f1] : search.onset)
+    text += fmt::format("onset {:.2f}: COn {:.2f}\n", threshold, 100 * f1);
+  for (const auto& [threshold, f1] : search.silence) {
+    text += fmt::format("silence {:.2f}: COnPOff {:.2f}\n", threshold, 100 * f1);
+  }
+  return text + fmt::format("Wrote {} with the onset threshold {:.2f} and the silence threshold {:.2f}\n",
+                            output.string(), search.best.onset_threshold, search.best.silence_threshold);
 }
 
 std::string benchmark_separator(const std::vector<SeparationScore>& scores, const ScoringRequest& request, bool json) {

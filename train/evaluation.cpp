@@ -69,17 +69,25 @@ std::optional<double> validation_score(const Checkpoint& checkpoint, const Confi
   });
 }
 
-std::vector<ThresholdScore> search_onset_threshold(const Checkpoint& checkpoint, const Config& config, Split split) {
+ThresholdSearch search_thresholds(const Checkpoint& checkpoint, const Config& config, Split split) {
   const auto sets = hear_split(checkpoint, config, split, Scope::kSinging);
   if (sets.empty()) fail("no set has songs with notes in the {} split", name_of(kSplits, split));
-  std::vector<ThresholdScore> curve;
-  DecoderOptions decoder = checkpoint.decoder;
-  for (int step = 1; step < kThresholdSteps; ++step) {
-    decoder.onset_threshold = static_cast<float>(step) / kThresholdSteps;
-    curve.push_back(
-        {decoder.onset_threshold, mean_over_sets(sets, decoder, [](const Scores& scores) { return scores.onset.f1; })});
+  ThresholdSearch search{checkpoint.decoder};
+  const auto sweep = [&](float& threshold, Score Scores::* metric) {
+    std::vector<ThresholdScore> curve;
+    for (int step = 1; step < kThresholdSteps; ++step) {
+      threshold = static_cast<float>(step) / kThresholdSteps;
+      curve.push_back(
+          {threshold, mean_over_sets(sets, search.best, [&](const Scores& all) { return (all.*metric).f1; })});
+    }
+    threshold = std::ranges::max(curve, {}, &ThresholdScore::f1).threshold;
+    return curve;
+  };
+  search.onset = sweep(search.best.onset_threshold, &Scores::onset);
+  if (search.best.rules != DecoderRules::kPaper) {
+    search.silence = sweep(search.best.silence_threshold, &Scores::onset_pitch_offset);
   }
-  return curve;
+  return search;
 }
 
 }  // namespace neume

@@ -34,10 +34,16 @@ std::optional<double> validation_score(const Checkpoint& checkpoint, const Confi
 
 struct ThresholdScore {
   float threshold = 0;
-  double onset_f1 = 0;  ///< The mean over sets.
+  double f1 = 0;  ///< The mean over sets.
 };
 
-/// COn F1 at onset thresholds from 0.02 to 0.98.
-std::vector<ThresholdScore> search_onset_threshold(const Checkpoint& checkpoint, const Config& config, Split split);
+struct ThresholdSearch {
+  DecoderOptions best;
+  std::vector<ThresholdScore> onset;    ///< COn F1 at each onset threshold.
+  std::vector<ThresholdScore> silence;  ///< Then COnPOff F1 at each silence threshold, unless the paper's rules fix it.
+};
+
+/// Tries thresholds from 0.02 to 0.98.
+ThresholdSearch search_thresholds(const Checkpoint& checkpoint, const Config& config, Split split);
 
 }  // namespace neume
