@@ -17,7 +17,7 @@ constexpr int kRoots = 12 * kStepsPerSemitone;
 
 constexpr std::array<bool, 12> kInScale{true, false, true, false, true, true, false, true, false, true, false, true};
 /// How often a note outside the scale is meant, against one in it.
-constexpr double kOutsideOdds = 0.1;
+constexpr double kOutsideOdds = 0.04;
 /// How far singers miss what they mean, in semitones, and how often they are nowhere near.
 constexpr double kSpread = 0.25;
 constexpr double kStrayOdds = 0.02;
@@ -25,9 +25,9 @@ constexpr double kStrayOdds = 0.02;
 constexpr double kFullWeightS = 0.4;
 /// Costs, as negative log-probabilities: of each note at the tuning furthest from A440, of drifting by a step, and of
 /// changing to any other root.
-constexpr double kDetunedCost = 0.1;
-constexpr double kDriftCost = 1;
-constexpr double kChangeCost = 15;
+constexpr double kDetunedCost = 0.2;
+constexpr double kDriftCost = 1.5;
+constexpr double kChangeCost = 12;
 
 constexpr int wrap(long value, int period) { return static_cast<int>((value % period + period) % period); }
 
