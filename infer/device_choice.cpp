@@ -9,6 +9,8 @@ namespace {
 
 /// Starting the driver and loading the kernels takes about a second.
 constexpr double kRepaysGpuS = 1.5;
+/// No default may depend on the CUDA code until scripts/gpu-check has passed on a GPU.
+constexpr bool kGpuPathIsChecked = false;
 constexpr int kMaxThreads = 1024;
 
 }  // namespace
@@ -34,7 +36,7 @@ void check_threads(int threads) {
 
 bool takes_gpu(const DeviceChoice& choice, double cpu_s) {
   if (choice.kind != DeviceChoice::Kind::kAuto) return choice.kind == DeviceChoice::Kind::kCuda;
-  return cpu_s >= kRepaysGpuS && !usable_gpus().empty();
+  return kGpuPathIsChecked && cpu_s >= kRepaysGpuS && !usable_gpus().empty();
 }
 
 Device open_device(const DeviceChoice& choice, int threads) {

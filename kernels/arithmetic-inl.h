@@ -66,6 +66,10 @@ struct FloatSums {
       }
     }
   }
+
+ private:
+  friend Math;
+  FloatSums() = default;
 };
 
 struct Float32 : FloatSums<Float32> {

@@ -12,12 +12,10 @@ ONSETS = [*np.arange(0.5, 6.75, 0.5), 7.25, 7.5]
 
 
 @pytest.fixture
-def notes_of(neume, build_dir, tmp_path):
+def notes_of(neume, tmp_path):
     """The notes of a file or of samples, as an array [notes, 3]."""
 
     def run(audio, *options, model="harmonic"):
-        if not (build_dir / f"share/neume/models/{model}.safetensors").exists():
-            pytest.skip(f"this build has no trained {model}")
         if isinstance(audio, np.ndarray):
             soundfile.write(tmp_path / "samples.wav", audio, RATE, "FLOAT")
             audio = tmp_path / "samples.wav"

@@ -231,7 +231,7 @@ TEST(Devices, AreReadFromTheirNames) {
   EXPECT_TRUE(takes_gpu(parse_device("cuda"), 0));
   EXPECT_FALSE(takes_gpu(parse_device("cpu"), 1e9));
   EXPECT_FALSE(takes_gpu(parse_device("auto"), cpu_seconds({1, 10000}, 3e6, 2)));
-  EXPECT_EQ(takes_gpu(parse_device("auto"), cpu_seconds({500, 5000000}, 3e6, 16)), !usable_gpus().empty());
+  EXPECT_FALSE(takes_gpu(parse_device("auto"), cpu_seconds({500, 5000000}, 3e6, 16)));
   for (const char* name : {"", "gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999"}) {
     EXPECT_THROW(parse_device(name), UsageError) << name;
   }
