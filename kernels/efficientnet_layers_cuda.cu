@@ -167,8 +167,8 @@ class Block : public WindowLayer {
   void run(const void* input, void* output, std::size_t windows, void* workspace) const override {
     const int packs = packs_of(windows);
     const TileMap from = map_at(input, input_), filtered = map_at(workspace, filtered_);
-    const TileMap means{filtered.tiles + filtered.bytes(packs) / sizeof(Tile), filtered.groups, filter_.bands()};
-    const TileMap gates{means.tiles + means.bytes(packs) / sizeof(Tile), filtered.groups, 1};
+    const TileMap means{filtered.tiles + filtered.size(packs), filtered.groups, filter_.bands()};
+    const TileMap gates{means.tiles + means.size(packs), filtered.groups, 1};
     filter_.run(from, filtered, means, packs);
     launch(device_, find_gates,
            {static_cast<std::size_t>(packs), kGateWarps * kWarp, kGateWarps * kWarp * (sizeof(Sums) + sizeof(Tile))},

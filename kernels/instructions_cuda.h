@@ -8,8 +8,9 @@
 namespace neume::cuda {
 
 __device__ inline unsigned bits_of(__half2 pair) {
+  const __half2_raw raw = pair;
   unsigned bits;
-  memcpy(&bits, &pair, sizeof(bits));
+  memcpy(&bits, &raw, sizeof(bits));
   return bits;
 }
 

@@ -50,7 +50,7 @@ void launch_erased(const Device& device, const void* kernel, Grid grid, void** a
 template <typename... Parameters>
 void launch(const Device& device, void (*kernel)(Parameters...), Grid grid,
             std::type_identity_t<Parameters>... values) {
-  void* arguments[] = {&values...};
+  void* arguments[] = {static_cast<void*>(&values)...};
   launch_erased(device, reinterpret_cast<const void*>(kernel), grid, arguments);
 }
 

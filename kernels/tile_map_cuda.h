@@ -21,7 +21,8 @@ struct TileMap {
     return share_of(tiles, (static_cast<std::size_t>(pack) * groups + group) * pixels + pixel);
   }
 
-  std::size_t bytes(std::size_t packs) const { return packs * groups * pixels * kWarp * sizeof(Tile); }
+  std::size_t size(std::size_t packs) const { return packs * groups * pixels * kWarp; }
+  std::size_t bytes(std::size_t packs) const { return size(packs) * sizeof(Tile); }
 };
 
 /// Reads a run of neighbouring pixels from any group. It may go on for `kSparePixels` past the end of a map, which

@@ -33,7 +33,8 @@ std::vector<HalfStems> read_set(const DataSet& set, const Config& config, std::a
   std::atomic<int> done = 0;
   ThreadPool(config.threads).parallel_for(songs.size(), [&](std::size_t i, int) {
     const auto [voice, backing] = read_stems(set, recordings[i]);
-    if (static_cast<double>(bytes += 2 * (std::ssize(voice) + std::ssize(backing))) > config.train.memory_gb * 1e9) {
+    const std::int64_t held = bytes += 2 * (std::ssize(voice) + std::ssize(backing));
+    if (static_cast<double>(held) > config.train.memory_gb * 1e9) {
       fail("the stems take more than train.memory_gb, which is {}; an hour takes 0.32 GB", config.train.memory_gb);
     }
     songs[i][kVoice].assign(voice.begin(), voice.end());

@@ -54,7 +54,7 @@ TEST(Harmonic, TheModuleReadsNothingOutsideItsContext) {
   for (const double lookahead : {0, 8, 128}) {
     const auto model = make_torch_model(random_harmonic({{"lookahead", {lookahead}}}), {Device::cpu(1), true, 0});
     EXPECT_LE(model->context().future, lookahead);
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
     std::vector<float> frames(static_cast<std::size_t>(model->context().total() + 21) * kBins);
     for (float& value : frames) value = static_cast<float>(random()) / 0x1p32F;
     std::vector<float> among_others(21 * 4);

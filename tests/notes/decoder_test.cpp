@@ -70,7 +70,7 @@ TEST(Decoder, WaitsBrieflyForTheVoiceAfterAnOnset) {
 }
 
 TEST(Decoder, BlocksOfAnySizeGiveTheSameNotes) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   std::uniform_real_distribution<float> unit;
   std::vector<Frame> frames(3000);
   for (Frame& frame : frames) frame = {unit(random), 0.6F * unit(random), 50 + 3 * unit(random), unit(random)};
@@ -90,7 +90,7 @@ TEST(Decoder, BlocksOfAnySizeGiveTheSameNotes) {
 
 /// Notes of one frame to a second, half of which touch the one before.
 std::vector<Note> random_melody(std::size_t count) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   std::uniform_real_distribution<double> seconds(1.01 * kFrameS, 1);
   std::vector<Note> notes(count);
   double time = 0;

@@ -51,7 +51,7 @@ TEST(Tuning, TheKeySettlesAPitchBetweenSemitonesButNotOneThatIsClear) {
 }
 
 TEST(Tuning, PitchesNearSemitonesRoundToThemInAnyKeyOrNone) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
   for (const std::size_t count : {0, 1, 2, 5, 50, 2000}) {
     std::vector<double> meant(count);
     for (double& pitch : meant) pitch = static_cast<double>(48 + random() % 24);
