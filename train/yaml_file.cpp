@@ -12,6 +12,7 @@ namespace fs = std::filesystem;
 
 constexpr int kMaxExtends = 16;
 constexpr int kMaxNesting = 16;
+constexpr std::size_t kMaxQuotedBytes = 80;
 constexpr std::size_t kMaxValues = 100000;
 
 /// Refuses repeated keys, which YAML parsers accept silently, and aliases that loop or blow up.
@@ -34,7 +35,10 @@ YAML::Node parse(const std::string& text, const std::string& source) {
     check_tree(node, 0, values);
     return node;
   } catch (const YAML::Exception& error) {
-    fail("{}: line {}: {}", source, error.mark.line + 1, error.msg);
+    // Escaping shows the usual causes, which look like spaces: tabs, no-break spaces and bare carriage returns.
+    const std::size_t start = text.rfind('\n', std::max(error.mark.pos, 1) - 1) + 1;
+    const std::string line = text.substr(start, std::min(text.find('\n', start) - start, kMaxQuotedBytes));
+    fail("{}: line {} is not valid YAML ({}): {:?}", source, error.mark.line + 1, error.msg, line);
   } catch (const Error& error) {
     fail("{}: {}", source, error.what());
   }

@@ -65,7 +65,8 @@ TEST_F(Configs, ErrorsNameTheFileTheKeyAndTheCause) {
       {"store: ${NEUME_NO_SUCH_VARIABLE}", "store needs the environment variable NEUME_NO_SUCH_VARIABLE"},
       {"extends: c.yaml", "loop"},
       {"a: &a [*a]", "nest more than"},
-      {"seed: [", "c.yaml: line"}};
+      {"seed: [", "is not valid YAML"},
+      {"train:\n  steps: 1\n\tbatch: 2", R"("\tbatch: 2")"}};
   for (const auto& [text, message] : cases) EXPECT_THAT([&] { load(kOneSet + text); }, fails_with(message));
   EXPECT_THAT([&] { load(""); }, fails_with("must be a YAML map"));
   EXPECT_THAT([&] { load(kOneSet, {"sets.a.notes="}); }, fails_with("sets.a needs either labels"));
