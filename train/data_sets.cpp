@@ -76,6 +76,7 @@ std::vector<float> read_frame_pitch(const fs::path& path) {
     if (!(in >> value) || value < 0 || value >= 128)
       fail("{}: value {} is not a MIDI pitch or 0", path.string(), pitch.size());
   }
+  if (pitch.empty()) fail("{}: the file is empty", path.string());
   return pitch;
 }
 

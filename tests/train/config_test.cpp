@@ -113,6 +113,8 @@ TEST_F(Configs, FramePitchIsReadAtTwentyMillisecondStepsFromTwenty) {
     pitches.push_back(target.pitch_midi);
   }
   EXPECT_THAT(pitches, ElementsAre(0, 50, 51.5, 0, 54, 0));  // At 0, 23, 46, 70, 93 and 116 ms.
+  write_file(folder_ / "1.pv", "\n");
+  EXPECT_THAT([&] { find_recordings(set, Split::kTrain); }, fails_with("1.pv: the file is empty"));
   for (const char* text : {"50\n440\n", "50\n440", "50\n51,5\n"}) {
     write_file(folder_ / "1.pv", text);
     EXPECT_THAT([&] { find_recordings(set, Split::kTrain); }, fails_with("1.pv: value"));
