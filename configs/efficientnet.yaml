@@ -1,15 +1,18 @@
 # The shipped `efficientnet`: the paper's network on public data, with transposition, gain and backing mixed in.
 extends: public-data.yaml
+# model.safetensors of timm/efficientnet_b0.ra_in1k on huggingface.co.
+start_from: data/efficientnet_b0.ra_in1k.safetensors
 
 model:
   architecture: efficientnet
 
 sets:
-  ssvd: {weight: 40}
+  ssvd: {weight: 55, backing_chance: 0.25}
+  mir-st500: {weight: 15}
   backing: {weight: 2}
 
 augment:
-  transpose_bins: 16
+  transpose_bins: 12
   speed: [0.85, 1.3]
   backing_db: [-20, 0]
   noise_db: [-70, -25]
@@ -24,12 +27,12 @@ loss:
   pitch_weight: 0.5
 
 train:
-  steps: 10000
-  batch: 512
-  learning_rate: 2.0e-3
+  steps: 3800
+  batch: 32
+  learning_rate: 1.5e-3
   schedule: linear
-  warmup_steps: 200
+  warmup_steps: 50
   weight_decay: 0.05
   clip_norm: 2
-  dropout: 0.2
-  save_every: 2500
+  save_every: 500
+  validate: false

@@ -1,3 +1,4 @@
+# The first stage of the shipped `harmonic`, on labels made by people.
 extends: public-data.yaml
 
 model:
@@ -5,20 +6,26 @@ model:
   head: curve
   level: running
   decoder: interpolated
+  settings:
+    pitch_dilations: [1, 2, 5]
+    pitch_bin_taps: [3, 3, 3]
+    time_dilations: [1, 2, 4, 8, 2, 1]
 
 sets:
+  ssvd: {weight: 28}
+  mir-st500: {weight: 28}
   mir1k:
     audio: ${NEUME_DATA}/mir1k/Wavfile/{id}.opus
     frame_pitch: ${NEUME_DATA}/mir1k/PitchLabel/{id}.pv
     channel: 1
     splits: &singers {test: [annar_*, bobon_*, heycat_*, stool_*]}
-    weight: 16
+    weight: 8
     backing_chance: 0.7
   mir1k-mix:
     audio: ${NEUME_DATA}/mir1k/Wavfile/{id}.opus
     frame_pitch: ${NEUME_DATA}/mir1k/PitchLabel/{id}.pv
     splits: *singers
-    weight: 8
+    weight: 4
   mir1k-backing:
     audio: ${NEUME_DATA}/mir1k/Wavfile/{id}.opus
     channel: 0
@@ -34,12 +41,12 @@ sets:
     weight: 0
 
 augment:
-  transpose_bins: 20
+  transpose_bins: 16
   speed: [0.8, 1.6]
-  backing_db: [-15, 6]
+  backing_db: [-18, 3]
   noise_db: [-70, -15]
-  reverb_chance: 0.35
-  equaliser_db: 4
+  reverb_chance: 0.25
+  equaliser_db: 3
   mute_chance: 0.02
 
 loss:
@@ -49,13 +56,13 @@ loss:
   pitch_weight: 0.5
 
 train:
-  steps: 8000
-  batch: 32
-  frames: 256
-  learning_rate: 4.0e-3
+  steps: 6000
+  batch: 10
+  frames: 104
+  learning_rate: 5.0e-3
   schedule: linear
-  warmup_steps: 200
-  weight_decay: 0.05
+  warmup_steps: 50
+  weight_decay: 0.02
   clip_norm: 2
-  dropout: 0.1
-  save_every: 4000
+  save_every: 500
+  validate: false

@@ -39,12 +39,13 @@ augment:
   mute_chance: 0.03
 
 train:
-  steps: 10000
-  batch: 48
-  frames: 192
-  learning_rate: 3.0e-3
+  steps: 1400
+  batch: 8
+  frames: 64
+  learning_rate: 2.0e-3
   schedule: linear
-  warmup_steps: 200
+  warmup_steps: 30
   weight_decay: 0.05
   clip_norm: 5
-  save_every: 5000
+  save_every: 200
+  validate: false
