@@ -7,6 +7,7 @@ import time
 import h5py
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 CONFIG = """
 device: cpu
@@ -120,7 +121,8 @@ def test_the_papers_network_trains(neume, project, tmp_path):
 def test_a_run_can_start_from_a_checkpoint(neume, project, run, tmp_path):
     start = f"start_from={run / 'last.safetensors'}"
     neume("train", "c.yaml", f"run={tmp_path / 'a'}", start, "train.steps=10", "train.learning_rate=0", cwd=project)
-    assert log_of(tmp_path / "a")[0]["loss"] < 0.5 * log_of(run)[0]["loss"]
+    given, kept = load_file(run / "last.safetensors"), load_file(tmp_path / "a" / "last.safetensors")
+    assert all(np.array_equal(kept[name], given[name]) for name in given if "running_" not in name)
     other = "model={architecture: efficientnet, head: paper, settings: null}"
     assert "none of its weights fit" in neume("train", "c.yaml", "run=b", start, other, cwd=project, code=1).stderr
 
