@@ -3,3 +3,4 @@ dependencies:
   - cuda-version=13.0
   - cuda-nvcc
   - cuda-cudart-dev
+  - libcurand-dev  # clang-tidy needs its headers to read CUDA files
