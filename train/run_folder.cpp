@@ -27,10 +27,12 @@ RunFolder::RunFolder(const Config& config, bool resume) : folder_(config.run), c
   }
 }
 
+bool RunFolder::has_state() const { return fs::exists(folder_ / kState); }
+
 std::optional<RunState> RunFolder::restore() {
   std::optional<RunState> state;
   const fs::path path = folder_ / kState;
-  if (fs::exists(path)) {
+  if (has_state()) {
     Safetensors file = read_safetensors(path);
     if (file.metadata["format_version"] != std::to_string(kFormatVersion)) {
       fail("{}: not a run state of format {}; a newer Neume may have written it", path.string(), kFormatVersion);

@@ -23,6 +23,8 @@ class RunFolder {
   /// Throws an `Error` if the folder holds a run, unless `resume` is set and that run has the same config.
   RunFolder(const Config& config, bool resume);
 
+  bool has_state() const;
+
   /// The state saved last, if any. Drops the log's lines from after it.
   std::optional<RunState> restore();
 

@@ -33,7 +33,7 @@ class Trainer {
         task_((config.trains_separator() ? make_separator_task : make_notes_task)(config, device_)),
         optimiser_(task_->network(), config.train),
         totals_(torch::zeros({2}, torch_device(device_))) {
-    if (!config.start_from.empty()) adopt_first_weights();
+    if (!config.start_from.empty() && !folder_.has_state()) adopt_first_weights();
     if (auto saved = folder_.restore()) {
       const Checkpoint weights{.architecture = "this run", .weights = std::move(saved->arrays)};
       load_weights(task_->network(), weights);

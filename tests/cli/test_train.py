@@ -127,6 +127,14 @@ def test_a_run_can_start_from_a_checkpoint(neume, project, run, tmp_path):
     assert "none of its weights fit" in neume("train", "c.yaml", "run=b", start, other, cwd=project, code=1).stderr
 
 
+def test_resuming_does_not_need_the_first_weights(neume, project, run, tmp_path):
+    first = shutil.copy(run / "last.safetensors", tmp_path / "first.safetensors")
+    settings = ("train", "c.yaml", f"run={tmp_path / 'a'}", f"start_from={first}", "train.steps=2")
+    neume(*settings, cwd=project)
+    first.unlink()
+    assert "Trained 2 steps" in neume(*settings, "--resume", cwd=project).stdout
+
+
 def test_wrong_settings_get_one_line(neume, project, run):
     error = neume("train", "c.yaml", "train.stepz=1", cwd=project, code=1).stderr
     assert error.startswith("neume: c.yaml: unknown key 'train.stepz'") and error.count("\n") == 1
