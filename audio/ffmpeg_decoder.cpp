@@ -1,12 +1,9 @@
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <bit>
 #include <cerrno>
-#include <csignal>
 #include <cstdint>
 #include <mutex>
 #include <system_error>
@@ -14,8 +11,7 @@
 
 #include "audio/decoder.h"
 #include "base/error.h"
-
-extern char** environ;
+#include "base/process.h"
 
 namespace neume {
 namespace {
@@ -23,44 +19,33 @@ namespace {
 /// ffmpeg gets the open file as its standard input, and may use no protocol but that one. So it never sees a name that
 /// it could take for an option or an address, and a playlist cannot make it open anything else. It answers in Sun AU,
 /// whose header is six numbers. Timestamps are made anew, since they may step back where two streams were joined.
-// clang-format off
-constexpr std::array kArguments{
-    "ffmpeg", "-nostdin", "-loglevel", "error", "-threads", "1", "-protocol_whitelist", "fd", "-i", "fd:",
-    "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32be", "-bsf:a", "setts=ts=N", "-f", "au", "pipe:1",
-    static_cast<const char*>(nullptr)};
-// clang-format on
+std::vector<std::string> ffmpeg_command() {
+  // clang-format off
+  return {access(NEUME_FFMPEG, X_OK) == 0 ? NEUME_FFMPEG : "ffmpeg",
+          "-nostdin", "-loglevel", "error", "-threads", "1", "-protocol_whitelist", "fd", "-i", "fd:", "-map", "0:a:0",
+          "-map_metadata", "-1", "-c:a", "pcm_f32be", "-bsf:a", "setts=ts=N", "-f", "au", "pipe:1"};
+  // clang-format on
+}
 
 /// A running ffmpeg.
-class Process {
+class Ffmpeg {
  public:
-  explicit Process(const InputFile& input) {
+  explicit Ffmpeg(const InputFile& input) {
     // Another thread's ffmpeg must not inherit this pipe, or the pipe would stay open.
     static std::mutex spawning;
     const std::scoped_lock lock(spawning);
     std::array<int, 2> ends{};
     if (pipe(ends.data()) != 0) fail("cannot start ffmpeg: {}", std::generic_category().message(errno));
     output_ = {fdopen(ends[0], "rb"), std::fclose};
+    const FileHandle far_end{fdopen(ends[1], "wb"), std::fclose};
     for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
     lseek(input.descriptor(), 0, SEEK_SET);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input.descriptor(), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, fileno(log_.get()), STDERR_FILENO);
-    const char* program = access(NEUME_FFMPEG, X_OK) == 0 ? NEUME_FFMPEG : "ffmpeg";
-    const int error = posix_spawnp(&id_, program, &actions, nullptr, const_cast<char**>(kArguments.data()), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    if (error != 0) {
-      fail("it is not WAV, FLAC, Ogg or MP3, and ffmpeg, which reads other formats, did not start: {}",
-           std::generic_category().message(error));
+    try {
+      process_ = std::make_unique<Process>(ffmpeg_command(),
+                                           Process::Streams{input.descriptor(), ends[1], fileno(log_.get())});
+    } catch (const std::system_error& error) {
+      fail("it is not WAV, FLAC, Ogg or MP3, and ffmpeg, which reads other formats, did not start: {}", error.what());
     }
-  }
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process() {
-    if (id_ != 0) kill(id_, SIGKILL);
-    wait();
   }
 
   /// Reads big-endian words, and returns how many there were.
@@ -74,9 +59,9 @@ class Process {
 
   /// Waits for the end, and returns the first complaint, if any. ffmpeg exits with 0 from a file that is cut short.
   std::string complaint() {
-    const int status = wait();
+    std::string failure = process_->wait();
     std::array<char, 256> line{};
-    if (pread(fileno(log_.get()), line.data(), line.size() - 1, 0) <= 0) return status == 0 ? "" : "it was stopped";
+    if (pread(fileno(log_.get()), line.data(), line.size() - 1, 0) <= 0) return failure;
     std::string_view text = line.data();
     // Drops prefixes such as "[mov,mp4 @ 0x55d0] ".
     while (text.starts_with('[') && text.find("] ") != text.npos) text.remove_prefix(text.find("] ") + 2);
@@ -84,40 +69,33 @@ class Process {
   }
 
  private:
-  int wait() {
-    int status = 0;
-    while (id_ != 0 && waitpid(id_, &status, 0) < 0 && errno == EINTR) continue;
-    id_ = 0;
-    return status;
-  }
-
   FileHandle log_ = unnamed_file();
   FileHandle output_{nullptr, nullptr};
-  pid_t id_ = 0;
+  std::unique_ptr<Process> process_;
 };
 
 class FfmpegDecoder : public AudioDecoder {
  public:
-  explicit FfmpegDecoder(const InputFile& file) : process_(file), bytes_(file.size()) {
+  explicit FfmpegDecoder(const InputFile& file) : ffmpeg_(file), bytes_(file.size()) {
     std::array<std::uint32_t, 6> header{};
-    if (process_.read(header) < header.size()) {
-      const std::string complaint = process_.complaint();
+    if (ffmpeg_.read(header) < header.size()) {
+      const std::string complaint = ffmpeg_.complaint();
       if (complaint.find("matches no streams") != std::string::npos) fail("it holds no audio");
       fail("cannot decode: it is not audio, or it is cut short or damaged (ffmpeg: {})", complaint);
     }
-    process_.read(std::span(words_).first(std::min(header[1] / sizeof(header[0]) - header.size(), words_.size())));
+    ffmpeg_.read(std::span(words_).first(std::min(header[1] / sizeof(header[0]) - header.size(), words_.size())));
     rate_hz_ = static_cast<int>(header[4]);
     channels_ = static_cast<int>(header[5]);
   }
 
   AudioBlock next() override {
-    const std::size_t count = process_.read(std::span(words_).first(kBlockSamples / channels_ * channels_));
+    const std::size_t count = ffmpeg_.read(std::span(words_).first(kBlockSamples / channels_ * channels_));
     for (std::size_t i = 0; i < count; ++i) samples_[i] = std::bit_cast<float>(words_[i]);
     return {std::span(samples_).first(count / channels_ * channels_), channels_, rate_hz_};
   }
 
   std::string shortfall() override {
-    const std::string complaint = process_.complaint();
+    const std::string complaint = ffmpeg_.complaint();
     return complaint.empty() ? "" : fmt::format("the file is cut short or damaged (ffmpeg: {})", complaint);
   }
 
@@ -125,7 +103,7 @@ class FfmpegDecoder : public AudioDecoder {
   double expected_s() const override { return static_cast<double>(bytes_) / 16000; }
 
  private:
-  Process process_;
+  Ffmpeg ffmpeg_;
   std::int64_t bytes_;
   int rate_hz_ = 0, channels_ = 0;
   std::array<std::uint32_t, kBlockSamples> words_;

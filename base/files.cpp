@@ -15,8 +15,6 @@ namespace neume {
 namespace fs = std::filesystem;
 namespace {
 
-std::string last_system_error() { return std::generic_category().message(errno); }
-
 /// The temporary names in use. A signal handler can take no lock, so they sit in fixed slots.
 std::array<std::atomic<const char*>, 256> unfinished;
 
@@ -35,8 +33,12 @@ std::string read_file(const fs::path& path) {
   if (const auto size = fs::file_size(path, size_unknown); in && !size_unknown) bytes.reserve(size);
   std::array<char, 1 << 16> block{};
   while (in) bytes.append(block.data(), in.read(block.data(), block.size()).gcount());
-  if (!in.eof()) fail("{}: cannot read: {}", path.string(), last_system_error());
+  if (!in.eof()) fail("{}: cannot read: {}", path.string(), std::generic_category().message(errno));
   return bytes;
+}
+
+void fail_to_write(const std::string& place, int cause) {
+  fail("{}: cannot write: {}", place, std::generic_category().message(cause));
 }
 
 WholeFile::WholeFile(fs::path target) : target_(std::move(target)) {
@@ -63,7 +65,7 @@ WholeFile::~WholeFile() {
 void WholeFile::commit() {
   std::error_code error;
   if (temporary_ != target_) fs::rename(temporary_, target_, error);
-  if (error) fail("{}: cannot write: {}", target_.string(), error.message());
+  if (error) fail_to_write(target_.string(), error.value());
 }
 
 void remove_unfinished_files() noexcept {
@@ -77,7 +79,7 @@ void write_file(const fs::path& path, std::string_view bytes) {
   std::ofstream out(file.temporary(), std::ios::binary);
   out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   out.close();
-  if (!out) fail("{}: cannot write: {}", path.string(), last_system_error());
+  if (!out) fail_to_write(path.string());
   file.commit();
 }
 

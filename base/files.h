@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -8,6 +9,9 @@ namespace neume {
 
 /// The bytes of a file. Throws an `Error` that names the file and the cause.
 std::string read_file(const std::filesystem::path& path);
+
+/// Throws an `Error` that names the place and the cause, which is a value of `errno`.
+[[noreturn]] void fail_to_write(const std::string& place, int cause = errno);
 
 /// A file that appears whole or not at all. Write to `temporary()`, then `commit()`; without that call the
 /// destructor removes what was written. Missing folders are created.

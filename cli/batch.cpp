@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/files.h"
 
 namespace neume::cli {
 namespace {
@@ -53,7 +54,7 @@ void check_writable(const Destination& destination) {
   while (folder.has_relative_path() && !is_there(folder)) folder = folder.parent_path();
   if (access((folder / ".").c_str(), W_OK) != 0) {
     const int cause = errno;
-    fail("{}: cannot write: {}", destination.path.string(), std::generic_category().message(cause));
+    fail_to_write(destination.path.string(), cause);
   }
 }
 

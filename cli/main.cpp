@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <map>
@@ -99,7 +98,7 @@ std::string error_line(std::string_view message) {
 
 void print(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0) {
-    fail("standard output: cannot write: {}", std::generic_category().message(errno));
+    fail_to_write("standard output");
   }
 }
 

@@ -45,7 +45,7 @@ class NpySink : public Sink<float> {
   }
 
   void check() const {
-    if (!out_) fail("{}: cannot write: {}", path_.string(), std::generic_category().message(errno));
+    if (!out_) fail_to_write(path_.string());
   }
 
   std::filesystem::path path_;

@@ -1,22 +1,18 @@
 #include "train/separated_sets.h"
 
-#include <fcntl.h>
 #include <fmt/ranges.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <cerrno>
+#include <cstdio>
 #include <map>
 #include <system_error>
 
+#include "audio/input_file.h"
 #include "audio/reader.h"
 #include "audio/writer.h"
+#include "base/process.h"
 #include "base/progress.h"
 #include "infer/separator.h"
 #include "train/placeholders.h"
-
-extern char** environ;
 
 namespace neume {
 namespace {
@@ -25,22 +21,16 @@ namespace fs = std::filesystem;
 
 /// Runs a program without a shell, with all that it prints going to `log`. Returns why it failed, or nothing.
 std::string run_program(std::vector<std::string> command, const fs::path& log) {
-  std::vector<char*> arguments(command.size() + 1);
-  std::ranges::transform(command, arguments.begin(), [](std::string& argument) { return argument.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t id = 0;
-  const int error = posix_spawnp(&id, arguments.front(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return "did not start: " + std::generic_category().message(error);
-  int status = 0;
-  while (waitpid(id, &status, 0) < 0 && errno == EINTR) continue;
-  if (status == 0) return {};
-  return WIFEXITED(status) ? fmt::format("exited with {}; see {}", WEXITSTATUS(status), log.string())
-                           : fmt::format("was stopped by signal {}; see {}", WTERMSIG(status), log.string());
+  const FileHandle input{std::fopen("/dev/null", "rbe"), std::fclose},
+      output{std::fopen(log.c_str(), "wbe"), std::fclose};
+  if (!input || !output) fail_to_write(log.string());
+  try {
+    const std::string failure =
+        Process(std::move(command), {fileno(input.get()), fileno(output.get()), fileno(output.get())}).wait();
+    return failure.empty() ? failure : fmt::format("{}; see {}", failure, log.string());
+  } catch (const std::system_error& error) {
+    return fmt::format("did not start: {}", error.what());
+  }
 }
 
 void copy_audio(const fs::path& from, const ReadOptions& options, const fs::path& to) {
