@@ -29,6 +29,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(hwy REQUIRED)
+find_package(pugixml REQUIRED)
 
 foreach(folder base kernels audio notes infer)
   add_subdirectory(${folder})

@@ -12,6 +12,7 @@ dependencies:
   - highfive=3.3
   - yaml-cpp=0.8
   - nlohmann_json=3.12
+  - pugixml=1.15
   - cli11=2.7
   - fmt=12.1
   - indicators=2.3
