@@ -9,6 +9,7 @@ namespace neume {
 namespace {
 
 constexpr Names<Schedule, 2> kSchedules{{{"constant", Schedule::kConstant}, {"linear", Schedule::kLinear}}};
+constexpr Names<OptimiserKind, 2> kOptimisers{{{"adam", OptimiserKind::kAdam}, {"muon", OptimiserKind::kMuon}}};
 constexpr Names<bool, 2> kPitchKinds{{{"score", false}, {"sung", true}}};
 constexpr double kHuge = 1e6;
 
@@ -119,6 +120,7 @@ void read_train(Section& section, TrainOptions& train) {
   section.read("steps", train.steps, 1);
   section.read("batch", train.batch, 2, 65536);
   section.read("frames", train.frames, 1, 8192);
+  section.read("optimiser", train.optimiser, kOptimisers);
   section.read("learning_rate", train.learning_rate, 0, 10);
   section.read("schedule", train.schedule, kSchedules);
   section.read("warmup_steps", train.warmup_steps, 0);

@@ -74,11 +74,13 @@ struct LossOptions {
 };
 
 enum class Schedule { kConstant, kLinear };
+enum class OptimiserKind { kAdam, kMuon };
 
 struct TrainOptions {
   int steps = 300000;
   int batch = 50;
   int frames = 1;  ///< The frames of a crop that get a loss.
+  OptimiserKind optimiser = OptimiserKind::kAdam;
   double learning_rate = 1e-4;
   Schedule schedule = Schedule::kConstant;
   int warmup_steps = 0;

@@ -9,7 +9,8 @@
 namespace neume {
 
 /// AdamW, which without weight decay is Adam. It moves a network's parameters into one array, so that a step is a few
-/// kernels however many there are, and it never waits for the device.
+/// kernels however many there are, and it never waits for the device. With Muon (Jordan and others, 2024), the weight
+/// matrices instead follow their momentum with its singular values levelled, at the size of an Adam step.
 class Optimiser {
  public:
   Optimiser(torch::nn::Module& network, const TrainOptions& options);
@@ -24,8 +25,12 @@ class Optimiser {
   void restore(const Checkpoint& state);
 
  private:
+  void step_matrices(const torch::Tensor& gradient, const torch::Tensor& skipped);
+
   TrainOptions options_;
-  std::vector<torch::Tensor> parameters_;
+  std::vector<torch::Tensor> parameters_;  ///< Those of Adam, and then those of Muon.
+  std::size_t adam_parameters_ = 0;
+  std::int64_t adam_values_ = 0;
   torch::Tensor values_, mean_, variance_, steps_, learning_rate_;
 };
 
