@@ -3,7 +3,6 @@
 #include "kernels/level.h"
 #include "models/network.h"
 #include "models/torch_device.h"
-#include "models/weights.h"
 #include "train/augment.h"
 #include "train/evaluation.h"
 #include "train/losses.h"
@@ -18,27 +17,18 @@ using torch::Tensor;
 /// Long crops run past the ends of a song by up to this share, so that a network learns how recordings start and end.
 constexpr int kOverhangDivisor = 8;
 
-class NotesTask final : public Task {
+class NotesTask final : public TaskOf<Network> {
  public:
   NotesTask(const Config& config, const Device& device)
-      : config_(config),
-        model_(config.model),
-        network_(make_network(model_)),
+      : TaskOf(config, make_network, torch_device(device)),
         augmenter_(config, torch_device(device)),
-        shards_(prepare_store(config), config, torch_device(device)) {
-    network_->dropout = config.train.dropout;
-    network_->to(torch_device(device));
-    for (const DataSet& set : config.sets) {
-      if (set.trains()) model_.training_data.push_back(set.name + (set.model_labelled ? " (model-labelled)" : ""));
-    }
-  }
+        shards_(prepare_store(config), config, torch_device(device)) {}
 
-  torch::nn::Module& network() override { return *network_; }
   bool seek(int step) override { return shards_.seek(step); }
 
   Tensor loss() override {
     const int frames = config_.train.frames;
-    const Context trimmed = network_->trimmed();
+    const Context trimmed = network().trimmed();
     const int overhang = std::max(trimmed.past, trimmed.future) + frames / kOverhangDivisor;
     Crops crops = augmenter_.draw(shards_.corpus(), frames + trimmed.total(), overhang);
     crops.past_onset_BT = crops.past_onset_BT.narrow(1, trimmed.past, frames);
@@ -51,23 +41,11 @@ class NotesTask final : public Task {
     return notes_loss(predict(cqt), crops, model_.head, config_.loss);
   }
 
-  Checkpoint checkpoint() const override {
-    Checkpoint checkpoint = model_;
-    checkpoint.weights = weights_of(*network_);
-    return checkpoint;
+  std::optional<double> validate(const Checkpoint& checkpoint) const override {
+    return validation_score(checkpoint, config_);
   }
-
-  std::optional<double> validate() const override { return validation_score(checkpoint(), config_); }
 
  private:
-  Prediction predict(const Tensor& frames_BTF) {
-    const MixedPrecision precision(torch::kBFloat16);
-    return network_->forward(frames_BTF);
-  }
-
-  const Config& config_;
-  Checkpoint model_;
-  std::shared_ptr<Network> network_;
   Augmenter augmenter_;
   Shards shards_;
 };

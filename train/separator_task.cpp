@@ -6,7 +6,6 @@
 #include "base/thread_pool.h"
 #include "models/separator.h"
 #include "models/torch_device.h"
-#include "models/weights.h"
 #include "train/equaliser.h"
 #include "train/stems.h"
 #include "train/task.h"
@@ -140,26 +139,15 @@ Tensor separation_loss(const Tensor& error_power_BTF, const Tensor& mix_power_BT
       .mean();
 }
 
-class SeparatorTask final : public Task {
+class SeparatorTask final : public TaskOf<MaskNetwork> {
  public:
   SeparatorTask(const Config& config, torch::Device device)
-      : config_(config),
-        model_(config.model),
-        network_(make_mask_network(model_)),
+      : TaskOf(config, make_mask_network, device),
         frames_(config.train.frames + config.train.frames % 2),
         corpus_(config, (frames_ - 1) * kStftHopSamples + kStftWindowSamples, device),
         draws_(config.train.batch, device),
         equaliser_(octave_places().to(device), config.augment.equaliser_db),
-        progress_T1_(torch::linspace(0, 1, frames_, device).unsqueeze(1)) {
-    network_->dropout = config.train.dropout;
-    network_->to(device);
-    for (const DataSet& set : config.sets) {
-      if (set.trains()) model_.training_data.push_back(set.name);
-    }
-  }
-
-  torch::nn::Module& network() override { return *network_; }
-  bool seek(int /*step*/) override { return false; }
+        progress_T1_(torch::linspace(0, 1, frames_, device).unsqueeze(1)) {}
 
   Tensor loss() override {
     const AugmentOptions& augment = config_.augment;
@@ -176,14 +164,8 @@ class SeparatorTask final : public Task {
     return separation_loss(error(0) + error(1), power);
   }
 
-  Checkpoint checkpoint() const override {
-    Checkpoint checkpoint = model_;
-    checkpoint.weights = weights_of(*network_);
-    return checkpoint;
-  }
-
-  std::optional<double> validate() const override {
-    const auto scores = score_separator(checkpoint(), config_, Split::kValid);
+  std::optional<double> validate(const Checkpoint& checkpoint) const override {
+    const auto scores = score_separator(checkpoint, config_, Split::kValid);
     if (scores.empty()) return std::nullopt;
     double sum = 0;
     for (const SeparationScore& score : scores) sum += score.mean_db;
@@ -203,14 +185,6 @@ class SeparatorTask final : public Task {
     return (torch::view_as_real(bins) * (equaliser_.draw(config_.train.batch) * gain_BT1).unsqueeze(3)).contiguous();
   }
 
-  Tensor predict(const Tensor& power_BTF) {
-    const MixedPrecision precision(torch::kBFloat16);
-    return network_->forward(power_BTF);
-  }
-
-  const Config& config_;
-  Checkpoint model_;
-  std::shared_ptr<MaskNetwork> network_;
   std::int64_t frames_;
   StemCorpus corpus_;
   Draws draws_;

@@ -30,7 +30,7 @@ class Trainer {
       : config_(config),
         device_(std::move(device)),
         folder_(std::move(folder)),
-        task_((config.trains_separator() ? make_separator_task : make_notes_task)(config, device_)),
+        task_(make_task(config, device_)),
         optimiser_(task_->network(), config.train),
         totals_(torch::zeros({2}, torch_device(device_))) {
     if (!config.start_from.empty() && !folder_.has_state()) adopt_first_weights();
@@ -95,11 +95,11 @@ class Trainer {
   }
 
   void save() {
-    const std::optional<double> score = config_.train.validate ? task_->validate() : std::nullopt;
+    const Checkpoint checkpoint = task_->checkpoint();
+    const std::optional<double> score = config_.train.validate ? task_->validate(checkpoint) : std::nullopt;
     const bool is_best = score > best_score_;
     if (is_best) best_score_ = score;
     if (score) folder_.log(fmt::format(R"({{"step": {}, "validation": {:.5f}}})", step_, *score));
-    const Checkpoint checkpoint = task_->checkpoint();
     RunState state{step_, best_score_, checkpoint.weights};
     state.arrays.merge(optimiser_.state());
     folder_.save(state, checkpoint, is_best);
