@@ -15,12 +15,19 @@ inline constexpr int kWrongCall = 2;
 /// `UsageError` is a wrong call, and anything else a failed input.
 using Action = std::function<int()>;
 
+struct Command {
+  const char* name;
+  const char* summary;
+  Action (*declare)(CLI::App&);
+};
+
 /// Each of these declares a command's options, and has a file of its own and a line in the table in main.cpp.
 Action transcribe_command(CLI::App& app);
 Action separate_command(CLI::App& app);
 Action features_command(CLI::App& app);
 Action convert_command(CLI::App& app);
 Action evaluate_command(CLI::App& app);
+Action labels_command(CLI::App& app);
 Action prepare_command(CLI::App& app);
 Action train_command(CLI::App& app);
 Action tune_command(CLI::App& app);

@@ -13,18 +13,13 @@
 namespace neume::cli {
 namespace {
 
-struct Command {
-  const char* name;
-  const char* summary;
-  Action (*declare)(CLI::App&);
-};
-
 constexpr std::array kCommands{
     Command{"transcribe", "Turn recordings of singing into notes", transcribe_command},
     Command{"separate", "Split recordings into voice and backing", separate_command},
     Command{"features", "Write the constant-Q transform of recordings", features_command},
     Command{"convert", "Write a note file in another format", convert_command},
     Command{"evaluate", "Score notes against a reference", evaluate_command},
+    Command{"labels", "Adjust, audit and review a data set's labels", labels_command},
     Command{"demo", "Synthesise a short sung tune to try Neume on", demo_command},
     Command{"prepare", "Compute the features of a config's training songs", prepare_command},
     Command{"train", "Train a model from a config", train_command},
@@ -71,10 +66,13 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    const auto chosen = app.get_subcommands();
+    std::string chosen;
+    for (auto next = app.get_subcommands(); !next.empty(); next = next[0]->get_subcommands()) {
+      chosen += next[0]->get_name() + " ";
+    }
     std::string_view message = error.what();
     if (message.starts_with("neume: ")) message.remove_prefix(message.find(' ') + 1);
-    fail<UsageError>("{}; see neume {}--help", message, chosen.empty() ? "" : chosen[0]->get_name() + " ");
+    fail<UsageError>("{}; see neume {}--help", message, chosen);
   }
   if (app.get_subcommands().empty()) {
     std::fputs(app.help().c_str(), stderr);

@@ -34,8 +34,8 @@ std::vector<fs::path> find_note_files(const SongSource& source) {
   return files;
 }
 
-std::vector<Song> read_folder(const SongSource& source, std::vector<std::string>& errors) {
-  std::vector<Song> all;
+SongSet read_folder(const SongSource& source) {
+  SongSet all;
   std::map<std::string, fs::path> origins;
   for (const fs::path& file : find_note_files(source)) {
     std::vector<Song> songs;
@@ -44,7 +44,7 @@ std::vector<Song> read_folder(const SongSource& source, std::vector<std::string>
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
-      errors.emplace_back(error.what());
+      all.errors.emplace_back(error.what());
     }
     if (songs.size() == 1) songs.front().id = file.lexically_relative(source.path).replace_extension().generic_string();
     for (Song& song : songs) {
@@ -52,17 +52,22 @@ std::vector<Song> read_folder(const SongSource& source, std::vector<std::string>
         fail("{} and {} both hold song {}; move one, or choose with {}format", other->second.string(), file.string(),
              in_quotes(song.id), source.options.option_prefix);
       }
-      all.push_back(std::move(song));
+      all.songs.push_back(std::move(song));
+      all.files.push_back(file);
     }
   }
   return all;
 }
 
+std::set<std::string> ids_of(const std::vector<Song>& songs) {
+  std::set<std::string> ids;
+  for (const Song& song : songs) ids.insert(song.id);
+  return ids;
+}
+
 /// Data sets keep song `1` in `1/Mixture.mp3`, so its notes come out in `1/Mixture.mid`.
-void name_after_folders(std::vector<Song>& songs, const std::vector<Song>& others) {
+void name_after_folders(std::vector<Song>& songs, const std::set<std::string>& wanted) {
   const auto folder_of = [](const Song& song) { return song.id.substr(0, song.id.rfind('/')); };
-  std::set<std::string> wanted;
-  for (const Song& other : others) wanted.insert(other.id);
   std::map<std::string, int> claims;
   for (const Song& song : songs) ++claims[folder_of(song)];
   for (Song& song : songs) {
@@ -73,18 +78,31 @@ void name_after_folders(std::vector<Song>& songs, const std::vector<Song>& other
 
 }  // namespace
 
+SongSet read_song_set(const SongSource& source, const std::set<std::string>& wanted) {
+  if (is_folder(source)) {
+    SongSet set = read_folder(source);
+    name_after_folders(set.songs, wanted);
+    return set;
+  }
+  SongSet set{.songs = read_songs(source.path, source.options)};
+  set.files.assign(set.songs.size(), source.path);
+  return set;
+}
+
 SongPairs read_song_pairs(const SongSource& reference, const SongSource& estimate) {
   SongPairs pairs;
   const auto read = [&](const SongSource& source) {
-    return is_folder(source) ? read_folder(source, pairs.errors) : read_songs(source.path, source.options);
+    SongSet set = read_song_set(source);
+    pairs.errors.insert(pairs.errors.end(), set.errors.begin(), set.errors.end());
+    return std::move(set.songs);
   };
   auto& references = pairs.references = read(reference);
   if (is_folder(reference) && references.empty() && pairs.errors.empty()) {
     fail("{}: holds no note files", reference.path.string());
   }
   auto& estimates = pairs.estimates = read(estimate);
-  if (is_folder(reference)) name_after_folders(references, estimates);
-  if (is_folder(estimate)) name_after_folders(estimates, references);
+  if (is_folder(reference)) name_after_folders(references, ids_of(estimates));
+  if (is_folder(estimate)) name_after_folders(estimates, ids_of(references));
   if (!is_folder(reference) && !is_folder(estimate) && references.size() == 1 && estimates.size() == 1) {
     estimates.front().id = references.front().id;
   }

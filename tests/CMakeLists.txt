@@ -18,6 +18,7 @@ neume_tests(kernels neume_kernels)
 neume_tests(notes neume_notes)
 neume_tests(audio neume_audio)
 neume_tests(infer neume_infer)
+neume_tests(labels neume_labels)
 
 # Gives the tests of the program models that do not change with training.
 add_executable(write_random_checkpoints support/write_random_checkpoints.cpp)
