@@ -8,6 +8,7 @@ struct Frame {
   float silence = 1;     ///< The probability that no note sounds.
   float pitch_midi = 0;  ///< 0 for none.
   float confidence = 0;  ///< In that pitch, from 0 to 1.
+  float power = 0;       ///< The mean square of the samples nearest to this frame; 0 if unknown.
 };
 
 }  // namespace neume

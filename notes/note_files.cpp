@@ -40,14 +40,33 @@ void check_writable(const Song& song) {
 
 }  // namespace
 
+std::string extension_of(NoteFormat format) {
+  if (format == NoteFormat::kUltraStar || format == NoteFormat::kAudacity) return ".txt";
+  return format == NoteFormat::kDiffSinger ? ".csv" : fmt::format(".{}", name_of(kNoteFormats, format));
+}
+
 std::optional<NoteFormat> note_format_of(const fs::path& path) {
   const std::string extension = lower_case(path.extension().string());
   if (extension == ".midi") return NoteFormat::kMidi;
   if (extension == ".txt") return NoteFormat::kTsv;
   for (const auto& [name, format] : kNoteFormats) {
-    if (!extension.empty() && extension.substr(1) == name) return format;
+    if (extension == extension_of(format)) return format;
   }
   return std::nullopt;
+}
+
+NoteFormat output_format(const fs::path& path, std::optional<NoteFormat> given, std::optional<NoteFormat> source) {
+  const std::string extension = lower_case(path.extension().string());
+  const auto implied = note_format_of(path);
+  if (!given && source && extension == extension_of(*source)) return *source;
+  if (!given && !implied) {
+    fail<UsageError>("{}: unknown extension; give --format with one of {}", path.string(),
+                     fmt::join(std::views::keys(kNoteFormats), ", "));
+  }
+  if (given && implied && given != implied && extension != ".txt" && extension != extension_of(*given)) {
+    fail<UsageError>("{}: its extension disagrees with --format {}", path.string(), name_of(kNoteFormats, *given));
+  }
+  return given ? *given : *implied;
 }
 
 std::vector<Song> read_songs(const fs::path& path, const NoteReadOptions& options) {
@@ -72,7 +91,7 @@ std::vector<Note> read_notes(const fs::path& path, const NoteReadOptions& option
   return std::move(songs.front().notes);
 }
 
-std::string format_songs(std::span<const Song> songs, NoteFormat format) {
+std::string format_songs(std::span<const Song> songs, NoteFormat format, const WriteOptions& /*options*/) {
   if (songs.size() != 1 && !holds_many_songs(format)) {
     fail<UsageError>("a {} file holds one song, not {}; use json or csv", name_of(kNoteFormats, format), songs.size());
   }
@@ -92,8 +111,9 @@ std::string format_songs(std::span<const Song> songs, NoteFormat format) {
       return format_csv(songs);
     case NoteFormat::kTsv:
       return format_tsv(songs.front());
+    default:
+      fail<UsageError>("{} files cannot be written", name_of(kNoteFormats, format));
   }
-  return {};
 }
 
 }  // namespace neume

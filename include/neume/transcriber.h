@@ -60,13 +60,6 @@ struct TranscribeOptions {
   bool separate = false;     ///< Whether to take the backing out first. This loads LibTorch.
 };
 
-/// The pitch at one frame.
-struct PitchPoint {
-  double time_s = 0;
-  float pitch_midi = 0;  ///< Fractional; 0 where nobody sings.
-  float confidence = 0;  ///< That this pitch is being sung, from 0 to 1.
-};
-
 /// The outcome for one file of a batch.
 struct Transcription {
   std::vector<Note> notes;
