@@ -24,6 +24,14 @@ float peak_of(std::span<const float> samples) {
 
 }  // namespace
 
+float frame_power(std::span<const float> samples) {
+  const float* values = samples.data();
+  float sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (int i = 0; i < kHopSamples; ++i) sum += values[i] * values[i];
+  return sum / kHopSamples;
+}
+
 Chunker::Chunker(AudioReader& reader, FrameRange wanted, Halo halo, bool by_peak)
     : reader_(reader), rest_(wanted), halo_(halo) {
   if (by_peak) {
@@ -50,9 +58,9 @@ Chunk Chunker::cut(Tape& tape, std::int64_t most_frames) {
          static_cast<double>(samples_read_) / kSampleRateHz);
   }
   rest_.end = std::min(rest_.end, frames_);
-  const Chunk chunk{.frames = {rest_.begin, rest_.begin + std::min(room, rest_.size())},
-                    .first_row = tape.rows() + halo_.before,
-                    .last = room >= rest_.size()};
+  Chunk chunk{.frames = {rest_.begin, rest_.begin + std::min(room, rest_.size())},
+              .first_row = tape.rows() + halo_.before,
+              .last = room >= rest_.size()};
 
   const std::int64_t rows = chunk.frames.size() + halo_.total();
   const auto used = samples.first(rows * kHopSamples);
@@ -63,6 +71,9 @@ Chunk Chunker::cut(Tape& tape, std::int64_t most_frames) {
     ++frame;
   }
   tape.extend(rows);
+  for (std::int64_t i = 0; i < chunk.frames.size(); ++i) {
+    chunk.powers.push_back(frame_power(used.subspan((halo_.before + i) * kHopSamples - kHopSamples / 2)));
+  }
 
   rest_.begin = chunk.frames.end;
   if (!chunk.last) overlap_.assign(used.end() - halo_.total() * kHopSamples, used.end());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "audio/reader.h"
@@ -14,7 +15,11 @@ struct Chunk {
   FrameRange frames;
   std::int64_t first_row = 0;  ///< Of `frames.begin`. The halo lies around these rows.
   bool last = false;
+  std::vector<float> powers;  ///< Of each frame.
 };
+
+/// The mean square of the `kHopSamples` samples nearest to a frame.
+float frame_power(std::span<const float> samples);
 
 /// Decodes a recording straight onto tapes, a chunk at a time. Rows outside the recording get a gain of zero.
 class Chunker {

@@ -34,9 +34,11 @@ class HeadSink : public Sink<float> {
  public:
   HeadSink(Head head, std::unique_ptr<Sink<Frame>> next) : head_(head), next_(std::move(next)) {}
 
+  void announce_powers(std::span<const float> powers) override { powers_ = powers; }
   void push(std::span<const float> outputs) override {
     frames_.resize(outputs.size() / output_count(head_));
     read_frames(head_, outputs, frames_);
+    for (std::size_t i = 0; i < powers_.size(); ++i) frames_[i].power = powers_[i];
     next_->push(frames_);
   }
   void finish() override { next_->finish(); }
@@ -44,6 +46,7 @@ class HeadSink : public Sink<float> {
  private:
   Head head_;
   std::unique_ptr<Sink<Frame>> next_;
+  std::span<const float> powers_;
   std::vector<Frame> frames_;
 };
 

@@ -32,6 +32,8 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
+  /// Gives the `Frame::power` of each frame of the next `push`. They stay valid until it returns.
+  virtual void announce_powers(std::span<const float> /*powers*/) {}
   virtual void push(std::span<const T> values) = 0;
   virtual void finish() = 0;
 };

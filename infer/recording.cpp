@@ -30,7 +30,7 @@ Chunk Recording::cut(Tape& tape, const Halo& halo, int sharers) {
   open();
   if (!chunker_) chunker_.emplace(*reader_, job_.frames, halo, by_peak_);
   const std::int64_t most = next_chunk_frames(frames_cut_, expected_frames_, tape.room() - halo.total(), sharers);
-  const Chunk chunk = chunker_->cut(tape, most);
+  Chunk chunk = chunker_->cut(tape, most);
   frames_cut_ += chunk.frames.size();
   if (chunk.last) {
     // A tape of short clips must not keep a file open for each.
@@ -55,6 +55,7 @@ double Recording::deliver(const Chunk& chunk, std::span<const float> outputs, co
 }
 
 void Recording::push(const Chunk& chunk, std::span<const float> outputs) {
+  sink_->announce_powers(chunk.powers);
   sink_->push(outputs);
   next_frame_ = chunk.frames.end;
   if (!chunk.last) return;

@@ -51,6 +51,14 @@ double mean_confidence(std::span<const Frame> frames) {
   return sum / static_cast<double>(frames.size());
 }
 
+/// To a tenth of a decibel.
+std::optional<double> loudness_db(std::span<const Frame> frames) {
+  double sum = 0;
+  for (const Frame& frame : frames) sum += frame.power;
+  if (!(sum > 0 && std::isfinite(sum))) return std::nullopt;
+  return std::round(100 * std::log10(sum / static_cast<double>(frames.size()))) / 10;
+}
+
 }  // namespace
 
 NoteDecoder::NoteDecoder(const DecoderOptions& options, std::int64_t first_frame)
@@ -118,7 +126,8 @@ void NoteDecoder::close(double offset_position, std::vector<Note>& notes) {
   const bool paper = options_.rules == DecoderRules::kPaper;
   const double pitch = paper ? most_frequent_pitch(sounding_) : median_pitch(sounding_);
   if (pitch > 0 && (paper || voiced_) && offset_position > *open_onset_) {
-    notes.push_back({*open_onset_ * kFrameS, offset_position * kFrameS, pitch, mean_confidence(sounding_)});
+    notes.push_back(
+        {*open_onset_ * kFrameS, offset_position * kFrameS, pitch, mean_confidence(sounding_), loudness_db(sounding_)});
   }
   open_onset_.reset();
   sounding_.clear();
