@@ -12,7 +12,7 @@ namespace {
 /// Stands for the frames past either end: silent, and below any onset.
 constexpr Frame kBeyond{.onset = -1};
 
-/// With interpolated rules, an onset may come this many frames before the voice does.
+/// Except with the paper's rules, an onset may come this many frames before the voice does.
 constexpr std::size_t kGraceFrames = 3;
 
 /// The most frequent pitch, and the lowest of those that tie; 0 if no frame has one.
@@ -42,6 +42,23 @@ double median_pitch(std::span<const Frame> frames) {
     if (below >= total / 2) return pitch;
   }
   return 0;
+}
+
+/// The mean pitch to the nearest semitone, trusting sure and voiced frames most; 0 if no frame is either.
+double rounded_mean_pitch(std::span<const Frame> frames) {
+  double sum = 0;
+  double total = 0;
+  for (const Frame& frame : frames) {
+    const double weight = frame.confidence * (1 - frame.silence);
+    sum += weight * frame.pitch_midi;
+    total += weight;
+  }
+  return total > 0 ? std::round(sum / total) : 0;
+}
+
+double note_pitch(std::span<const Frame> frames, DecoderRules rules) {
+  if (rules == DecoderRules::kPaper) return most_frequent_pitch(frames);
+  return rules == DecoderRules::kRoundedMean ? rounded_mean_pitch(frames) : median_pitch(frames);
 }
 
 /// The mean, over a note's frames, of the probability that it sounds at the frame's pitch.
@@ -80,8 +97,7 @@ void NoteDecoder::finish(std::vector<Note>& notes) {
 void NoteDecoder::step(std::vector<Note>& notes) {
   const Frame& frame = context_[kPeakRadius];
   const bool silent = frame.silence >= options_.silence_threshold;
-  const bool awaiting_voice =
-      options_.rules == DecoderRules::kInterpolated && !voiced_ && sounding_.size() <= kGraceFrames;
+  const bool awaiting_voice = options_.rules != DecoderRules::kPaper && !voiced_ && sounding_.size() <= kGraceFrames;
   if (at_onset()) {
     const double onset = onset_position();
     close(onset, notes);
@@ -124,7 +140,7 @@ double NoteDecoder::offset_position() const {
 void NoteDecoder::close(double offset_position, std::vector<Note>& notes) {
   if (!open_onset_) return;
   const bool paper = options_.rules == DecoderRules::kPaper;
-  const double pitch = paper ? most_frequent_pitch(sounding_) : median_pitch(sounding_);
+  const double pitch = note_pitch(sounding_, options_.rules);
   if (pitch > 0 && (paper || voiced_) && offset_position > *open_onset_) {
     notes.push_back(
         {*open_onset_ * kFrameS, offset_position * kFrameS, pitch, mean_confidence(sounding_), loudness_db(sounding_)});

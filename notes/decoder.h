@@ -14,6 +14,7 @@ namespace neume {
 enum class DecoderRules {
   kPaper,         ///< Times on frames; a note's pitch is the most frequent among its frames.
   kInterpolated,  ///< Times between frames; a note's pitch is a weighted median.
+  kRoundedMean,   ///< Times between frames; a note's pitch is a weighted mean, rounded to a semitone.
 };
 
 struct DecoderOptions {

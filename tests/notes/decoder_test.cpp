@@ -50,6 +50,12 @@ TEST(Decoder, NoneCastsNoVote) {
   EXPECT_THAT(decode_notes(std::vector{sung(0, 1), sung(0), kSilent}, kPaper), ElementsAre());
 }
 
+TEST(Decoder, TheRoundedMeanIsNeitherTheModeNorTheMedianAndPassesOverUnsureFrames) {
+  const std::vector frames{sung(60, 1), sung(60), sung(62.2F), Frame{0, 0, 80, 0}, kSilent};
+  EXPECT_THAT(decode_notes(frames, {DecoderRules::kRoundedMean}), ElementsAre(is_note(0, 3.5, 61)));
+  EXPECT_THAT(decode_notes(std::vector{Frame{1, 0, 80, 0}, kSilent}, {DecoderRules::kRoundedMean}), ElementsAre());
+}
+
 TEST(Decoder, KeepsANoteThatLastsToTheEnd) {
   EXPECT_THAT(decode_notes(std::vector{sung(60, 1), sung(60)}, kPaper), ElementsAre(is_note(0, 1.5, 60)));
 }
