@@ -8,7 +8,12 @@
 namespace neume {
 namespace {
 
-constexpr Names<Schedule, 2> kSchedules{{{"constant", Schedule::kConstant}, {"linear", Schedule::kLinear}}};
+constexpr Names<Schedule, 4> kSchedules{{{"constant", Schedule::kConstant},
+                                         {"linear", Schedule::kLinear},
+                                         {"cosine", Schedule::kCosine},
+                                         {"trapezoid", Schedule::kTrapezoid}}};
+constexpr Names<std::optional<Split>, 3> kTuningSplits{
+    {{"train", Split::kTrain}, {"valid", Split::kValid}, {"none", std::nullopt}}};
 constexpr Names<OptimiserKind, 2> kOptimisers{{{"adam", OptimiserKind::kAdam}, {"muon", OptimiserKind::kMuon}}};
 constexpr Names<bool, 2> kPitchKinds{{{"score", false}, {"sung", true}}};
 constexpr double kHuge = 1e6;
@@ -119,6 +124,7 @@ void read_loss(Section& section, LossOptions& loss) {
 void read_train(Section& section, TrainOptions& train) {
   section.read("steps", train.steps, 1);
   section.read("batch", train.batch, 2, 65536);
+  section.read("parts", train.parts, 0, 4096);
   section.read("frames", train.frames, 1, 8192);
   section.read("optimiser", train.optimiser, kOptimisers);
   section.read("learning_rate", train.learning_rate, 0, 10);
@@ -127,9 +133,12 @@ void read_train(Section& section, TrainOptions& train) {
   section.read("weight_decay", train.weight_decay, 0, 10);
   section.read("clip_norm", train.clip_norm, 0, kHuge);
   section.read("dropout", train.dropout, 0, 0.9);
+  section.read("average", train.average, 0, 0.999999);
+  section.read("max_skipped", train.max_skipped, 1, 1000000);
   section.read("log_every", train.log_every, 1);
   section.read("save_every", train.save_every, 1);
   section.read("validate", train.validate);
+  section.read("tune_on", train.tune_on, kTuningSplits);
   section.read("memory_gb", train.memory_gb, 1e-6, kHuge);
 }
 

@@ -73,12 +73,13 @@ struct LossOptions {
   double pitch_sigma_bins = 0.7;
 };
 
-enum class Schedule { kConstant, kLinear };
+enum class Schedule { kConstant, kLinear, kCosine, kTrapezoid };
 enum class OptimiserKind { kAdam, kMuon };
 
 struct TrainOptions {
   int steps = 300000;
   int batch = 50;
+  int parts = 0;   ///< That a batch is cut into. With 0, one for each process.
   int frames = 1;  ///< The frames of a crop that get a loss.
   OptimiserKind optimiser = OptimiserKind::kAdam;
   double learning_rate = 1e-4;
@@ -87,9 +88,12 @@ struct TrainOptions {
   double weight_decay = 0;
   double clip_norm = 0;  ///< With 0, gradients are not clipped.
   double dropout = 0;
+  double average = 0;    ///< The decay of the moving average of the weights that checkpoints hold. With 0, none.
+  int max_skipped = 50;  ///< The steps in a row without a finite gradient that stop a run.
   int log_every = 100;
   int save_every = 10000;
   bool validate = true;
+  std::optional<Split> tune_on = Split::kTrain;  ///< The songs of the closing threshold search.
   double memory_gb = 4;
 };
 
