@@ -21,8 +21,7 @@ std::vector<Song> parse_songs(std::string_view bytes, const fs::path& path, cons
   if (!options.track.empty()) fail("{}track is for MIDI files, and this is not one", options.option_prefix);
   if (bytes.find('\0') != std::string_view::npos) fail("is neither MIDI nor UTF-8 text; save text as UTF-8");
 
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  bytes = without_byte_order_mark(bytes);
   const bool json = format == NoteFormat::kJson || trimmed(bytes).starts_with('{') || trimmed(bytes).starts_with("[[");
   return json ? parse_json(bytes, id, options) : parse_table(bytes, id, options);
 }

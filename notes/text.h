@@ -10,6 +10,7 @@
 namespace neume {
 
 std::string_view trimmed(std::string_view text);
+std::string_view without_byte_order_mark(std::string_view text);
 std::string lower_case(std::string_view text);
 
 /// A finite number with a decimal point or a decimal comma, and nothing else but space.

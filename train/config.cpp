@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "infer/separator.h"
+#include "infer/unvoiced.h"
 #include "train/yaml_file.h"
 
 namespace neume {
@@ -71,7 +72,17 @@ void read_stem_keys(Section& section, DataSet& set) {
   }
 }
 
-void read_set(Section& section, DataSet& set, bool for_separator) {
+/// The keys of a set that only a classifier of unvoiced frames has.
+void read_unvoiced_keys(Section& section, DataSet& set) {
+  section.read("unvoiced", set.unvoiced);
+  if (set.unvoiced.find("{id}") == std::string::npos) {
+    fail("{} must be a path with {{id}} in it", section.name("unvoiced"));
+  }
+}
+
+void read_set(Section& section, DataSet& set, const Config& config) {
+  const bool for_separator = config.trains_separator();
+  if (config.trains_unvoiced()) read_unvoiced_keys(section, set);
   section.read("audio", set.audio);
   section.read("notes", set.notes);
   section.read("frame_pitch", set.frame_pitch);
@@ -95,21 +106,22 @@ void read_set(Section& section, DataSet& set, bool for_separator) {
 
   if (set.name.find_first_of("/\\.") != std::string::npos) fail("the set name '{}' may hold no / \\ or .", set.name);
   if (set.audio.find("{id}") == std::string::npos) fail("{} must be a path with {{id}} in it", section.name("audio"));
-  if (!for_separator && set.singing == (set.notes.empty() && set.frame_pitch.empty())) {
+  if (!for_separator && set.singing == (set.notes.empty() && set.frame_pitch.empty() && set.unvoiced.empty())) {
     fail("sets.{} needs either labels (notes or frame_pitch) or 'singing: false'", set.name);
   }
 }
 
-void read_augment(Section& section, AugmentOptions& augment, bool for_separator) {
+void read_augment(Section& section, AugmentOptions& augment, const Config& config) {
+  section.read("equaliser_db", augment.equaliser_db, 0, 40);
+  if (!config.trains_separator()) augment.gain_db = read_range(section, "gain_db", -120, 40).value_or(augment.gain_db);
+  if (config.trains_unvoiced()) return;
   augment.speed = read_range(section, "speed", 0.25, 4).value_or(augment.speed);
   augment.backing_db = read_range(section, "backing_db", -120, 40).value_or(augment.backing_db);
   section.read("mute_chance", augment.mute_chance, 0, 1);
-  section.read("equaliser_db", augment.equaliser_db, 0, 40);
-  if (for_separator) return;
+  if (config.trains_separator()) return;
   section.read("transpose_bins", augment.transpose_bins, 0, 48);
   augment.noise_db = read_range(section, "noise_db", -120, 40);
   section.read("reverb_chance", augment.reverb_chance, 0, 1);
-  augment.gain_db = read_range(section, "gain_db", -120, 40).value_or(augment.gain_db);
 }
 
 void read_loss(Section& section, LossOptions& loss) {
@@ -150,15 +162,15 @@ void read_config(Section& top, Config& config) {
   top.read("device", config.device);
   top.read("threads", config.threads, 0, 1024);
   top.section("model", [&](Section& section) { read_model(section, config.model); });
-  const bool separator = config.trains_separator();
   top.section("sets", [&](Section& sets) {
     for (const std::string& name : sets.keys()) {
-      sets.section(name,
-                   [&](Section& section) { read_set(section, config.sets.emplace_back(DataSet{name}), separator); });
+      sets.section(name, [&](Section& section) { read_set(section, config.sets.emplace_back(DataSet{name}), config); });
     }
   });
-  top.section("augment", [&](Section& section) { read_augment(section, config.augment, separator); });
-  if (!separator) top.section("loss", [&](Section& section) { read_loss(section, config.loss); });
+  top.section("augment", [&](Section& section) { read_augment(section, config.augment, config); });
+  if (!config.trains_separator() && !config.trains_unvoiced()) {
+    top.section("loss", [&](Section& section) { read_loss(section, config.loss); });
+  }
   top.section("train", [&](Section& section) { read_train(section, config.train); });
   top.refuse_unread();
   if (config.sets.empty()) fail("'sets' names no data set");
@@ -178,6 +190,8 @@ bool Config::mixes() const {
 }
 
 bool Config::trains_separator() const { return model.architecture == kSeparator; }
+
+bool Config::trains_unvoiced() const { return model.architecture == kUnvoiced; }
 
 Config load_config(const std::filesystem::path& path, std::span<const std::string> overrides) {
   YAML::Node node = load_yaml(path, overrides);

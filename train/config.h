@@ -41,6 +41,7 @@ struct DataSet {
   double backing_weight = 0;  ///< Its share of the backing that is mixed into other crops.
   std::string backing;        ///< For a separator, the path of the accompaniment that goes with `audio`.
   int backing_channel = -1;
+  std::string unvoiced;  ///< For an unvoiced-frame classifier, the path of the `.unv` labels.
   SeparateOptions separate;
 
   bool trains() const { return weight > 0 || backing_weight > 0; }
@@ -115,6 +116,7 @@ struct Config {
   /// Whether sounds are added to each other, which takes complex CQT frames.
   bool mixes() const;
   bool trains_separator() const;
+  bool trains_unvoiced() const;
 };
 
 /// `overrides` have the form "train.steps=100". Throws an `Error` that names the file and the key.
