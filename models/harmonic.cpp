@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/grid.h"
 #include "infer/harmonic_plan.h"
+#include "models/dense_convolution.h"
 #include "models/network.h"
 
 namespace neume {
@@ -14,7 +15,7 @@ using torch::Tensor;
 /// Convolution, batch norm and ReLU on [clips, frames, bins, channels].
 class Layer : public nn::Module {
  public:
-  explicit Layer(const HarmonicLayer& plan) {
+  explicit Layer(const HarmonicLayer& plan) : row_offsets_(plan.row_offsets) {
     const auto& offsets = plan.row_offsets;
     const auto options = nn::Conv2dOptions(plan.inputs, plan.outputs, {std::ssize(offsets), plan.bin_taps})
                              .dilation({offsets.size() > 1 ? offsets[1] - offsets[0] : 1, 1})
@@ -25,12 +26,17 @@ class Layer : public nn::Module {
   }
 
   Tensor forward(const Tensor& input_BTFC) {
+    if (is_training() && input_BTFC.is_cpu()) {
+      const Tensor maps_BTFC = dense_convolution(input_BTFC, convolution_->weight, row_offsets_);
+      return norm_(maps_BTFC.permute({0, 3, 1, 2})).relu_().permute({0, 2, 3, 1});
+    }
     // A layer that reads only the past is padded at both ends all the same, and its last rows are cut off.
     const Tensor maps_BCTF = convolution_(input_BTFC.permute({0, 3, 1, 2})).slice(2, 0, input_BTFC.size(1));
     return norm_(maps_BCTF.contiguous(torch::MemoryFormat::ChannelsLast)).relu_().permute({0, 2, 3, 1});
   }
 
  private:
+  std::vector<int> row_offsets_;
   nn::Conv2d convolution_ = nullptr;
   nn::BatchNorm2d norm_ = nullptr;
 };
