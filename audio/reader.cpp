@@ -1,11 +1,11 @@
 #include "audio/reader.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <optional>
 #include <utility>
 
+#include "audio/checks.h"
 #include "audio/containers.h"
 #include "audio/decoder.h"
 #include "audio/downmix.h"
@@ -16,18 +16,18 @@
 namespace neume {
 namespace {
 
-/// Leaves room for floats on the scale of 32-bit integers, and keeps every later square finite.
-constexpr float kMaxMagnitude = 1e12F;
-
 class MemoryDecoder : public AudioDecoder {
  public:
-  MemoryDecoder(std::span<const float> samples, int rate_hz)
-      : rest_(samples), rate_hz_(rate_hz), length_s_(static_cast<double>(samples.size()) / rate_hz) {}
+  MemoryDecoder(std::span<const float> samples, int rate_hz, int channels)
+      : rest_(samples),
+        rate_hz_(rate_hz),
+        channels_(channels),
+        length_s_(static_cast<double>(samples.size()) / channels / rate_hz) {}
 
   AudioBlock next() override {
-    const auto block = rest_.first(std::min(rest_.size(), kBlockSamples));
+    const auto block = rest_.first(std::min(rest_.size(), kBlockSamples / channels_ * channels_));
     rest_ = rest_.subspan(block.size());
-    return {block, 1, rate_hz_};
+    return {block, channels_, rate_hz_};
   }
   std::string shortfall() override { return {}; }
   double expected_s() const override { return length_s_; }
@@ -35,31 +35,9 @@ class MemoryDecoder : public AudioDecoder {
 
  private:
   std::span<const float> rest_;
-  int rate_hz_;
+  int rate_hz_, channels_;
   double length_s_;
 };
-
-void check_rate(int rate_hz) {
-  if (rate_hz < kMinSampleRateHz || rate_hz > kMaxSampleRateHz) {
-    fail("the sample rate is {} Hz; Neume takes {} to {} Hz", rate_hz, kMinSampleRateHz, kMaxSampleRateHz);
-  }
-}
-
-void check_block(const AudioBlock& block, double start_s) {
-  check_rate(block.rate_hz);
-  if (block.channels > kMaxChannels) fail("it has {} channels; Neume takes up to {}", block.channels, kMaxChannels);
-  if (block.from_integers) return;
-  const auto sound = [](float sample) { return std::abs(sample) <= kMaxMagnitude; };
-  const float* samples = block.samples.data();
-  int sound_count = 0;
-#pragma omp simd reduction(+ : sound_count)
-  for (std::size_t i = 0; i < block.samples.size(); ++i) sound_count += sound(samples[i]) ? 1 : 0;
-  if (sound_count == std::ssize(block.samples)) return;
-  const auto bad = std::ranges::find_if_not(block.samples, sound);
-  const std::ptrdiff_t frame = (bad - block.samples.begin()) / block.channels;
-  fail("the sample at {:.3f} s is {}", start_s + static_cast<double>(frame) / block.rate_hz,
-       std::isnan(*bad) ? "NaN" : fmt::format("{}, beyond the limit of {:g}", *bad, kMaxMagnitude));
-}
 
 /// One reading of a recording: decode, check, downmix, resample.
 class Pass {
@@ -148,10 +126,15 @@ AudioReader::AudioReader(const std::filesystem::path& path, const ReadOptions& o
   rewind();
 }
 
-AudioReader::AudioReader(std::span<const float> samples, int sample_rate_hz, const ReadOptions& options)
+AudioReader::AudioReader(std::span<const float> samples, int sample_rate_hz, const ReadOptions& options, int channels)
     : state_(std::make_unique<State>("samples in memory", options)) {
-  naming(name(), [&] { check_rate(sample_rate_hz); });
-  state_->open = [=] { return std::make_unique<MemoryDecoder>(samples, sample_rate_hz); };
+  naming(name(), [&] {
+    check_block({{}, channels, sample_rate_hz}, 0);
+    if (channels < 1 || samples.size() % channels != 0) {
+      fail("{} samples do not divide into {} channels", samples.size(), channels);
+    }
+  });
+  state_->open = [=] { return std::make_unique<MemoryDecoder>(samples, sample_rate_hz, channels); };
   rewind();
 }
 

@@ -29,8 +29,8 @@ struct ReadOptions {
 class AudioReader {
  public:
   explicit AudioReader(const std::filesystem::path& path, const ReadOptions& options = {});
-  /// Reads mono `samples`, which must outlive the reader.
-  AudioReader(std::span<const float> samples, int sample_rate_hz, const ReadOptions& options = {});
+  /// Reads interleaved `samples`, which must outlive the reader.
+  AudioReader(std::span<const float> samples, int sample_rate_hz, const ReadOptions& options = {}, int channels = 1);
   ~AudioReader();
 
   /// Fills `samples` and returns its size, or less once the recording ends.

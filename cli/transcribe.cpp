@@ -97,8 +97,9 @@ int transcribe(TranscribeArguments& arguments) {
     }
     if (arguments.notes.pitch_curve) write(outputs.destinations.back(), input, format_pitch_curve(result.pitch_curve));
   };
-  transcriber.transcribe_all(files, arguments.notes,
-                             {take, std::bind_front(&Batch::advance, &batch), std::bind_front(&Batch::warn, &batch)});
+  arguments.notes.on_progress = std::bind_front(&Batch::advance, &batch);
+  arguments.notes.on_warning = std::bind_front(&Batch::warn, &batch);
+  transcriber.transcribe_all(files, arguments.notes, take);
   batch.end_progress();
 
   std::vector<Song> songs;

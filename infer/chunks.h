@@ -10,6 +10,9 @@ namespace neume {
 
 inline constexpr std::int64_t kEndlessFrames = std::numeric_limits<std::int64_t>::max() / (1 << 20);
 
+/// What resampling must keep: just above the CQT's top bin.
+inline constexpr int kCqtNeededHz = 8500;
+
 /// Frames from `begin` up to, but not including, `end`.
 struct FrameRange {
   std::int64_t begin = 0, end = kEndlessFrames;

@@ -11,22 +11,9 @@ namespace {
 /// Both shipped architectures do about this much arithmetic for each weight and frame.
 constexpr double kFlopPerWeight = 15;
 
-Stages stages_of(const Checkpoint& checkpoint, const RunOptions& options) {
-  if (checkpoint.architecture == kSeparator) {
-    fail<UsageError>("the model is a separator, and cannot transcribe; it is for neume separate and --separate");
-  }
-  if (options.engine == Engine::kFused && !has_fused_engine(checkpoint)) {
-    fail<UsageError>("{} has no fused engine; use the engine torch", checkpoint.architecture);
-  }
-  const bool fused = options.engine != Engine::kTorch && has_fused_engine(checkpoint);
-  Stages stages{.level = checkpoint.level, .model_outputs = output_count(checkpoint.head)};
-  stages.make_model = [&checkpoint, fused, fp32 = options.force_fp32](const Device& device, std::size_t max_rows) {
-    return (fused ? make_fused_model : make_torch_model)(checkpoint, {device, fp32, max_rows});
-  };
-  for (const auto& [name, array] : checkpoint.weights) {
-    stages.model_flop += kFlopPerWeight * static_cast<double>(array.values.size());
-  }
-  return stages;
+float threshold(const std::optional<double>& given, float usual, const char* name) {
+  if (given && !(*given >= 0 && *given <= 1)) fail<UsageError>("the {} threshold is {}; use 0 to 1", name, *given);
+  return given ? static_cast<float>(*given) : usual;
 }
 
 /// Turns a network's outputs into frames on their way to another sink.
@@ -63,6 +50,32 @@ class Collector : public Sink<Frame> {
 };
 
 }  // namespace
+
+Stages stages_of(const Checkpoint& checkpoint, const RunOptions& options) {
+  if (checkpoint.architecture == kSeparator) {
+    fail<UsageError>("the model is a separator, and cannot transcribe; it is for neume separate and --separate");
+  }
+  if (options.engine == Engine::kFused && !has_fused_engine(checkpoint)) {
+    fail<UsageError>("{} has no fused engine; use the engine torch", checkpoint.architecture);
+  }
+  const bool fused = options.engine != Engine::kTorch && has_fused_engine(checkpoint);
+  Stages stages{.level = checkpoint.level, .model_outputs = output_count(checkpoint.head)};
+  stages.make_model = [&checkpoint, fused, fp32 = options.force_fp32](const Device& device, std::size_t max_rows) {
+    return (fused ? make_fused_model : make_torch_model)(checkpoint, {device, fp32, max_rows});
+  };
+  for (const auto& [name, array] : checkpoint.weights) {
+    stages.model_flop += kFlopPerWeight * static_cast<double>(array.values.size());
+  }
+  return stages;
+}
+
+DecoderOptions decoder_of(const Checkpoint& checkpoint, std::optional<double> onset_threshold,
+                          std::optional<double> silence_threshold) {
+  DecoderOptions options = checkpoint.decoder;
+  options.onset_threshold = threshold(onset_threshold, options.onset_threshold, "onset");
+  options.silence_threshold = threshold(silence_threshold, options.silence_threshold, "silence");
+  return options;
+}
 
 FrameFinder::FrameFinder(Checkpoint checkpoint, const RunOptions& options)
     : checkpoint_(std::move(checkpoint)),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/names.h"
@@ -14,8 +15,14 @@ inline constexpr Names<Engine, 3> kEngines{
     {{"auto", Engine::kAuto}, {"fused", Engine::kFused}, {"torch", Engine::kTorch}}};
 inline constexpr Names<Pitch, 2> kPitches{{{"score", Pitch::kScore}, {"sung", Pitch::kSung}}};
 
-/// Runs a checkpoint's network over recordings, and gives what it says of each frame. Calls from several threads take
-/// turns.
+/// Throws a `UsageError` if the checkpoint cannot transcribe with these options. It must outlive the result.
+Stages stages_of(const Checkpoint& checkpoint, const RunOptions& options);
+
+/// The checkpoint's decoder, with the thresholds that are given. Throws a `UsageError` for one outside 0 to 1.
+DecoderOptions decoder_of(const Checkpoint& checkpoint, std::optional<double> onset_threshold,
+                          std::optional<double> silence_threshold);
+
+/// Runs a checkpoint's network over recordings, and gives what it says of each frame. Threads may share one.
 class FrameFinder {
  public:
   explicit FrameFinder(Checkpoint checkpoint, const RunOptions& options = {});

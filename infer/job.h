@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
@@ -10,20 +9,9 @@
 
 #include "audio/sample_source.h"
 #include "infer/chunks.h"
+#include "neume/transcriber.h"
 
 namespace neume {
-
-/// A recording: a file, or else mono samples in memory that outlive the job.
-struct AudioSource {
-  std::filesystem::path path;
-  std::span<const float> samples;
-  int sample_rate_hz = 0;
-  bool in_memory = false;
-
-  static AudioSource of(std::span<const float> samples, int sample_rate_hz) {
-    return {{}, samples, sample_rate_hz, true};
-  }
-};
 
 /// Takes one recording's results in order. Its calls come from any thread, one at a time. An `Error` from it fails that
 /// recording alone. If the recording fails, the sink is destroyed without `finish`.
@@ -53,6 +41,8 @@ struct Job {
   std::function<void(double fraction)> on_progress;
   /// Told when the job falls back to a slower way.
   std::function<void(const std::string& message)> on_warning;
+  /// Asked before each chunk. If it returns true, the job throws `Cancelled`.
+  std::function<bool()> should_stop;
 };
 
 }  // namespace neume

@@ -10,7 +10,8 @@ namespace {
 
 double guess_seconds(const AudioSource& source) {
   if (!source.in_memory) return guess_length_s(source.path);
-  return static_cast<double>(source.samples.size()) / std::max(source.sample_rate_hz, kMinSampleRateHz);
+  const std::size_t length = source.samples.size() / std::max(source.channels, 1);
+  return static_cast<double>(length) / std::max(source.sample_rate_hz, kMinSampleRateHz);
 }
 
 }  // namespace
@@ -82,6 +83,7 @@ std::vector<JobRun::Piece> JobRun::fill(Tape& tape, const LanePool& lanes) {
   const int sharers = !layout.batched && job_.sources.size() == 1 ? layout.lanes : 1;
   std::vector<Piece> pieces;
   tape.clear();
+  stop_if_asked();
   // No chunk is started in a corner that would be nearly all halo.
   while (pieces.empty() || (layout.batched && tape.room() > halo.total() * 5 / 4)) {
     const auto recording = take(pieces.empty());
@@ -113,6 +115,11 @@ void JobRun::put_back(std::shared_ptr<Recording> recording) {
   if (recording) open_.push_back(std::move(recording));
   --in_hand_;
   changed_.notify_all();
+}
+
+void JobRun::stop_if_asked() {
+  const std::scoped_lock lock(reporting_);
+  if (job_.should_stop && job_.should_stop()) throw Cancelled();
 }
 
 void JobRun::advance(double recordings) {

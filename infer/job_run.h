@@ -22,6 +22,8 @@ class JobRun {
   JobSize measure();
   /// Returns when every recording has finished or failed. Throws what a lane or a callback throws.
   void run(LanePool& lanes);
+  /// Throws `Cancelled` if the job's owner wants that.
+  void stop_if_asked();
 
  private:
   struct Piece {

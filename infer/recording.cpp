@@ -4,12 +4,6 @@
 #include <utility>
 
 namespace neume {
-namespace {
-
-/// Just above the CQT's top bin.
-constexpr int kNeededHz = 8500;
-
-}  // namespace
 
 Recording::Recording(const Job& job, std::size_t index, bool by_peak)
     : job_(job), index_(index), by_peak_(by_peak), next_frame_(job.frames.begin) {}
@@ -18,9 +12,10 @@ std::int64_t Recording::open() {
   if (reader_) return expected_frames_;
   const AudioSource& source = job_.sources[index_];
   const ReadOptions options{
-      .channel = job_.channel, .needed_hz = kNeededHz, .will_rewind = by_peak_, .filter = job_.filter};
-  reader_ = source.in_memory ? std::make_unique<AudioReader>(source.samples, source.sample_rate_hz, options)
-                             : std::make_unique<AudioReader>(source.path, options);
+      .channel = job_.channel, .needed_hz = kCqtNeededHz, .will_rewind = by_peak_, .filter = job_.filter};
+  reader_ = source.in_memory
+                ? std::make_unique<AudioReader>(source.samples, source.sample_rate_hz, options, source.channels)
+                : std::make_unique<AudioReader>(source.path, options);
   const auto frames = static_cast<std::int64_t>(std::min<double>(reader_->expected_s() / kFrameS + 2, kEndlessFrames));
   expected_frames_ = std::max<std::int64_t>(1, std::min(frames, job_.frames.end) - job_.frames.begin);
   return expected_frames_;

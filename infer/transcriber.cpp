@@ -13,9 +13,13 @@ namespace {
 
 using ResultTaker = std::function<void(std::size_t, Transcription)>;
 
-float threshold(const std::optional<double>& given, float usual, const char* name) {
-  if (given && !(*given >= 0 && *given <= 1)) fail<UsageError>("the {} threshold is {}; use 0 to 1", name, *given);
-  return given ? static_cast<float>(*given) : usual;
+/// Calls `callback`, if there is one, while it holds `turn`.
+template <typename Result, typename... Arguments>
+std::function<Result(Arguments...)> in_turn(std::mutex& turn, const std::function<Result(Arguments...)>& callback) {
+  return [&turn, &callback](Arguments... arguments) {
+    const std::scoped_lock lock(turn);
+    return callback ? callback(std::forward<Arguments>(arguments)...) : Result();
+  };
 }
 
 class NoteSink : public Sink<Frame> {
@@ -55,22 +59,23 @@ struct Transcriber::State {
   State(const std::string& model, const RunOptions& options)
       : finder(read_checkpoint(find_checkpoint(model)), options), run_options(options) {}
 
-  void run(Job job, const TranscribeOptions& options, const ResultTaker& take) {
-    DecoderOptions rules = finder.checkpoint().decoder;
-    rules.onset_threshold = threshold(options.onset_threshold, rules.onset_threshold, "onset");
-    rules.silence_threshold = threshold(options.silence_threshold, rules.silence_threshold, "silence");
-    job.frames = frames_between(options.start_s, options.end_s);
-    job.channel = options.channel;
+  /// In a batch, a recording that fails goes to `on_result` too.
+  void run(std::vector<AudioSource> sources, bool batch, const TranscribeOptions& options,
+           const ResultTaker& on_result) {
+    const DecoderOptions rules = decoder_of(finder.checkpoint(), options.onset_threshold, options.silence_threshold);
+    std::mutex turn;
+    const ResultTaker take = in_turn(turn, on_result);
+    Job job{.sources = std::move(sources),
+            .frames = frames_between(options.start_s, options.end_s),
+            .channel = options.channel,
+            .on_progress = in_turn(turn, options.on_progress),
+            .on_warning = in_turn(turn, options.on_warning),
+            .should_stop = in_turn(turn, options.should_stop)};
+    if (batch) job.on_error = [&](std::size_t index, const std::string& message) { take(index, {.error = message}); };
     if (options.separate) job.filter = std::bind_front(voice_of, std::ref(loaded_separator()));
     finder.run(job, [&](std::size_t index) {
       return std::make_unique<NoteSink>(options, rules, job.frames.begin, std::bind_front(take, index));
     });
-  }
-
-  std::vector<Note> notes_of(const AudioSource& source, const TranscribeOptions& options) {
-    std::vector<Note> notes;
-    run({.sources = {source}}, options, [&](std::size_t, Transcription result) { notes = std::move(result.notes); });
-    return notes;
   }
 
   Separator& loaded_separator() {
@@ -95,37 +100,33 @@ Transcriber& Transcriber::operator=(Transcriber&&) noexcept = default;
 Transcriber::~Transcriber() = default;
 
 std::vector<Note> Transcriber::transcribe(const std::filesystem::path& file, const TranscribeOptions& options) const {
-  return state_->notes_of({file}, options);
+  return analyse({file}, options).notes;
 }
 
 std::vector<Note> Transcriber::transcribe(std::span<const float> samples, int sample_rate_hz,
                                           const TranscribeOptions& options) const {
-  return state_->notes_of(AudioSource::of(samples, sample_rate_hz), options);
+  return analyse(AudioSource::of(samples, sample_rate_hz), options).notes;
+}
+
+Transcription Transcriber::analyse(const AudioSource& source, const TranscribeOptions& options) const {
+  Transcription only;
+  state_->run({source}, false, options, [&](std::size_t, Transcription result) { only = std::move(result); });
+  return only;
 }
 
 std::vector<Transcription> Transcriber::transcribe_all(std::span<const std::filesystem::path> files,
                                                        const TranscribeOptions& options) const {
   std::vector<Transcription> results(files.size());
-  transcribe_all(files, options,
-                 {[&](std::size_t index, Transcription result) { results[index] = std::move(result); }});
+  transcribe_all(files, options, [&](std::size_t index, Transcription result) { results[index] = std::move(result); });
   return results;
 }
 
 void Transcriber::transcribe_all(std::span<const std::filesystem::path> files, const TranscribeOptions& options,
-                                 const BatchListener& listener) const {
-  std::mutex turn;
-  const auto in_turn = [&turn](const auto& callback) {
-    return [&turn, &callback](auto&&... arguments) {
-      const std::scoped_lock lock(turn);
-      if (callback) callback(std::forward<decltype(arguments)>(arguments)...);
-    };
-  };
-  const ResultTaker take = in_turn(listener.on_result);
-  Job job{.on_error = [&](std::size_t index, const std::string& message) { take(index, {.error = message}); },
-          .on_progress = in_turn(listener.on_progress),
-          .on_warning = in_turn(listener.on_warning)};
-  for (const auto& file : files) job.sources.push_back({file});
-  state_->run(std::move(job), options, take);
+                                 const ResultTaker& on_result) const {
+  std::vector<AudioSource> sources;
+  sources.reserve(files.size());
+  for (const auto& file : files) sources.push_back({file});
+  state_->run(std::move(sources), true, options, on_result);
 }
 
 }  // namespace neume

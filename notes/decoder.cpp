@@ -32,6 +32,7 @@ double median_pitch(std::span<const Frame> frames) {
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const double position = (static_cast<double>(i) + 0.5) / static_cast<double>(frames.size());
     const double weight = frames[i].confidence * (1 - frames[i].silence) * position * (1 - position);
+    if (frames[i].pitch_midi <= 0) continue;
     weighted.emplace_back(frames[i].pitch_midi, weight);
     total += weight;
   }
@@ -92,6 +93,14 @@ void NoteDecoder::finish(std::vector<Note>& notes) {
   for (int i = 0; i < kPeakRadius; ++i) push({&kBeyond, 1}, notes);
   // The recording ends somewhere between the last frame's centre and the next one's.
   close(static_cast<double>(centre_) - 0.5, notes);
+}
+
+std::optional<Note> NoteDecoder::open_note() const {
+  if (!open_onset_) return std::nullopt;
+  std::vector<Note> notes;
+  NoteDecoder(*this).finish(notes);
+  if (notes.empty() || notes.front().onset_s != *open_onset_ * kFrameS) return std::nullopt;
+  return std::move(notes.front());
 }
 
 void NoteDecoder::step(std::vector<Note>& notes) {

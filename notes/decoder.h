@@ -39,6 +39,9 @@ class NoteDecoder {
   /// Ends the stream, and appends the remaining notes.
   void finish(std::vector<Note>& notes);
 
+  /// The note that has started and not ended, as if the stream ended now; nothing if it might yet be dropped.
+  std::optional<Note> open_note() const;
+
  private:
   void step(std::vector<Note>& notes);
   bool at_onset() const;

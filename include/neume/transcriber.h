@@ -58,25 +58,37 @@ struct TranscribeOptions {
   int channel = -1;          ///< One channel, counted from 0; or -1 for a downmix of all.
   bool pitch_curve = false;  ///< Whether a `Transcription` keeps one.
   bool separate = false;     ///< Whether to take the backing out first. This loads LibTorch.
+
+  // The callbacks of a call come from any of its threads, one at a time, and must not use the same `Transcriber`.
+  std::function<void(double fraction)> on_progress;
+  /// Told when the call falls back to a slower way.
+  std::function<void(const std::string& message)> on_warning;
+  /// Asked before each half minute of audio. If it returns true, the call throws `Cancelled`.
+  std::function<bool()> should_stop;
 };
 
-/// The outcome for one file of a batch.
+/// A recording: a file, or else samples in memory that outlive the call.
+struct AudioSource {
+  std::filesystem::path path;
+  std::span<const float> samples;  ///< Interleaved.
+  int sample_rate_hz = 0;
+  int channels = 1;
+  bool in_memory = false;
+
+  static AudioSource of(std::span<const float> samples, int sample_rate_hz, int channels = 1) {
+    return {{}, samples, sample_rate_hz, channels, true};
+  }
+};
+
+/// The outcome for one recording.
 struct Transcription {
   std::vector<Note> notes;
   std::vector<PitchPoint> pitch_curve;
-  std::string error;  ///< One line that names the file and the cause; empty on success.
+  std::string error;  ///< In a batch, one line that names the file and the cause; empty on success.
 };
 
-/// Follows a batch as it runs. Calls come from any thread, one at a time, and must not use the same `Transcriber`.
-struct BatchListener {
-  /// Once for each file, as it finishes.
-  std::function<void(std::size_t index, Transcription result)> on_result;
-  std::function<void(double fraction)> on_progress;
-  /// Told when the batch falls back to a slower way.
-  std::function<void(const std::string& message)> on_warning;
-};
-
-/// A loaded model. Threads may share one: their calls take turns, and each uses all of its threads.
+/// A loaded model. Threads may share one. On the CPU their calls run at once, up to one for each processor, and each
+/// uses `RunOptions::threads`; on a GPU they take turns.
 class Transcriber {
  public:
   /// `model` is the name of a shipped model, or a checkpoint file.
@@ -90,13 +102,15 @@ class Transcriber {
   /// Mono samples, at 4 to 768 kHz.
   std::vector<Note> transcribe(std::span<const float> samples, int sample_rate_hz,
                                const TranscribeOptions& options = {}) const;
+  /// Any recording, with its pitch curve if the options ask for it.
+  Transcription analyse(const AudioSource& source, const TranscribeOptions& options = {}) const;
 
   /// Many files, faster than one by one and with the same notes. A file that fails does not stop the rest.
   std::vector<Transcription> transcribe_all(std::span<const std::filesystem::path> files,
                                             const TranscribeOptions& options = {}) const;
-  /// The same, but hands each result over as it comes.
+  /// The same, but hands each result over as it comes, like the callbacks of the options.
   void transcribe_all(std::span<const std::filesystem::path> files, const TranscribeOptions& options,
-                      const BatchListener& listener) const;
+                      const std::function<void(std::size_t index, Transcription result)>& on_result) const;
 
  private:
   struct State;
