@@ -11,6 +11,7 @@
 
 #include "audio/decoder.h"
 #include "base/error.h"
+#include "base/installation.h"
 #include "base/process.h"
 
 namespace neume {
@@ -21,7 +22,7 @@ namespace {
 /// whose header is six numbers. Timestamps are made anew, since they may step back where two streams were joined.
 std::vector<std::string> ffmpeg_command() {
   // clang-format off
-  return {access(NEUME_FFMPEG, X_OK) == 0 ? NEUME_FFMPEG : "ffmpeg",
+  return {helper_program("ffmpeg"),
           "-nostdin", "-loglevel", "error", "-threads", "1", "-protocol_whitelist", "fd", "-i", "fd:", "-map", "0:a:0",
           "-map_metadata", "-1", "-c:a", "pcm_f32be", "-bsf:a", "setts=ts=N", "-f", "au", "pipe:1"};
   // clang-format on
