@@ -23,6 +23,7 @@ struct Command {
 
 /// Each of these declares a command's options, and has a file of its own and a line in the table in main.cpp.
 Action transcribe_command(CLI::App& app);
+Action live_command(CLI::App& app);
 Action separate_command(CLI::App& app);
 Action features_command(CLI::App& app);
 Action convert_command(CLI::App& app);

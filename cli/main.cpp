@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::array kCommands{
     Command{"transcribe", "Turn recordings of singing into notes", transcribe_command},
+    Command{"live", "Report notes as they are sung, from samples on standard input", live_command},
     Command{"separate", "Split recordings into voice and backing", separate_command},
     Command{"features", "Write the constant-Q transform of recordings", features_command},
     Command{"convert", "Write a note file in another format", convert_command},

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "infer/chunker.h"
+#include "infer/collector.h"
 #include "infer/pipeline.h"
 
 namespace neume {
@@ -74,6 +75,14 @@ std::vector<float> cqt_frames(std::span<const float> samples, const Device& devi
     values.insert(values.end(), outputs.begin(), outputs.end());
   }
   return values;
+}
+
+std::vector<std::vector<float>> features_of(const Job& job, DeviceChoice device, int threads) {
+  std::vector<std::vector<float>> results(job.sources.size());
+  Pipeline({}, device, threads).run(job, [&](std::size_t index) {
+    return std::make_unique<Collector<float>>(results[index]);
+  });
+  return results;
 }
 
 void write_features(const Job& job, std::span<const std::filesystem::path> outputs, DeviceChoice device, int threads) {

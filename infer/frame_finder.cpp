@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "infer/collector.h"
 #include "infer/engines.h"
 #include "infer/separator.h"
 
@@ -34,18 +35,6 @@ class HeadSink : public Sink<float> {
   Head head_;
   std::unique_ptr<Sink<Frame>> next_;
   std::span<const float> powers_;
-  std::vector<Frame> frames_;
-};
-
-class Collector : public Sink<Frame> {
- public:
-  explicit Collector(std::vector<Frame>& result) : result_(result) {}
-
-  void push(std::span<const Frame> frames) override { frames_.insert(frames_.end(), frames.begin(), frames.end()); }
-  void finish() override { result_ = std::move(frames_); }
-
- private:
-  std::vector<Frame>& result_;
   std::vector<Frame> frames_;
 };
 
@@ -87,7 +76,7 @@ void FrameFinder::run(const Job& job, const SinkFactory<Frame>& make_sink) {
 
 std::vector<std::vector<Frame>> FrameFinder::frames(const Job& job) {
   std::vector<std::vector<Frame>> results(job.sources.size());
-  run(job, [&](std::size_t index) { return std::make_unique<Collector>(results[index]); });
+  run(job, [&](std::size_t index) { return std::make_unique<Collector<Frame>>(results[index]); });
   return results;
 }
 

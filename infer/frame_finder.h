@@ -14,6 +14,7 @@ namespace neume {
 inline constexpr Names<Engine, 3> kEngines{
     {{"auto", Engine::kAuto}, {"fused", Engine::kFused}, {"torch", Engine::kTorch}}};
 inline constexpr Names<Pitch, 2> kPitches{{{"score", Pitch::kScore}, {"sung", Pitch::kSung}}};
+inline constexpr Names<bool, 2> kForcesFp32{{{"auto", false}, {"fp32", true}}};
 
 /// Throws a `UsageError` if the checkpoint cannot transcribe with these options. It must outlive the result.
 Stages stages_of(const Checkpoint& checkpoint, const RunOptions& options);
