@@ -1,16 +1,17 @@
 # Wang and Jang's recipe: EfficientNet-b0 on Spleeter's vocal stems of MIR-ST500.
+# The other sets are only scored, and only if they are on disk.
+extends: [sets/mir-st500.yaml, sets/ismir2014.yaml, sets/tonas.yaml, sets/rwc.yaml, sets/dali.yaml]
+
 model:
   architecture: efficientnet
   head: paper
   level: peak
   decoder: paper
 
+# The model hears voices alone, and these two sets are full songs.
 sets:
-  mir-st500:
-    audio: data/MIR-ST500/{id}/Vocal.wav
-    notes: data/MIR-ST500/MIR-ST500_corrected.json
-    # The paper holds out no validation songs. To do so, add for instance `valid: 381-400`.
-    splits: {train: 1-400, test: 401-500}
+  rwc: {separate: {model: separator}}
+  dali: {separate: {model: separator}}
 
 loss:
   onset_positive_weight: 15

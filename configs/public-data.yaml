@@ -34,3 +34,6 @@ sets:
     singing: false
     weight: 4
     backing_weight: 1
+
+train:
+  memory_gb: 4

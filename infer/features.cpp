@@ -58,14 +58,20 @@ class NpySink : public Sink<float> {
 }  // namespace
 
 std::vector<float> cqt_frames(std::span<const float> samples, const Device& device, Cqt::Output output) {
-  constexpr std::int64_t kMaxRows = 2048;
+  AudioReader reader(samples, kSampleRateHz);
+  return cqt_frames(reader, device, output);
+}
+
+std::vector<float> cqt_frames(AudioReader& reader, const Device& device, Cqt::Output output) {
+  constexpr double kMaxReservedS = 1200;  // A header can claim any length.
+  const std::int64_t most_rows = device.is_cuda() ? 2048 : 512;
   const Stages stages{.cqt = output};
-  const auto frames = static_cast<std::int64_t>(frame_count(samples.size()));
-  const std::int64_t rows = std::min(kMaxRows, frames + halo_for({}, false).total());
+  const double expected_s = reader.expected_s() > 0 ? std::min(reader.expected_s(), kMaxReservedS) : kMaxReservedS;
+  const auto frames = static_cast<std::int64_t>(expected_s / kFrameS) + 2;
+  const std::int64_t rows = std::min(most_rows, frames + 2 * halo_for({}, false).total());
   Lane lane(stages, device, rows, device.is_cuda());
   Tape tape(device, rows, stages.width());
-  AudioReader reader(samples, kSampleRateHz);
-  Chunker chunker(reader, {0, frames}, lane.halo(), false);
+  Chunker chunker(reader, {}, lane.halo(), false);
   std::vector<float> values;
   values.reserve(frames * stages.width());
   for (Chunk chunk; !chunk.last; tape.clear()) {

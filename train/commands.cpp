@@ -1,14 +1,12 @@
 #include "train/commands.h"
 
-#include <map>
 #include <nlohmann/json.hpp>
 
-#include "base/grid.h"
 #include "infer/separator.h"
 #include "train/evaluation.h"
+#include "train/prepare.h"
 #include "train/separated_sets.h"
 #include "train/stems.h"
-#include "train/store.h"
 #include "train/trainer.h"
 
 namespace neume {
@@ -30,30 +28,7 @@ Config load(const ScoringRequest& request) {
   return config;
 }
 
-std::string prepare(const ConfigRequest& request) {
-  const Config config = load(request);
-  if (config.trains_separator()) return "Nothing to prepare: a separator trains on the audio itself\n";
-  struct Size {
-    std::size_t songs = 0, frames = 0, notes = 0;
-  };
-  std::map<const DataSet*, Size> sizes;
-  for (const StoredSong& song : prepare_store(config)) {
-    Size& size = sizes[song.set];
-    size = {size.songs + 1, size.frames + song.frames, size.notes + song.recording.notes.size()};
-  }
-  std::string text;
-  for (const DataSet& set : config.sets) {
-    if (!set.separate.wanted()) continue;
-    std::size_t songs = 0;
-    for (const auto& [name, split] : kSplits) songs += prepare_recordings(config, set, split).present.size();
-    text += fmt::format("{}: {} songs separated by {}\n", set.name, songs, describe(set.separate));
-  }
-  for (const auto& [set, size] : sizes) {
-    text += fmt::format("{}: {} training songs, {:.1f} minutes, {} notes\n", set->name, size.songs,
-                        static_cast<double>(size.frames) * kFrameS / 60, size.notes);
-  }
-  return text;
-}
+Prepared prepare(const ConfigRequest& request) { return prepare_sets(load(request)); }
 
 std::string run_training(const ConfigRequest& request, bool resume) {
   const Config config = load(request);

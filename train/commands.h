@@ -21,9 +21,14 @@ struct ScoringRequest {
   std::vector<std::string> sets;  ///< If empty, all.
 };
 
+struct Prepared {
+  std::string text;
+  bool has_faults = false;  ///< Whether a song that has audio was skipped.
+};
+
 /// Each returns the text to show.
 struct TrainCommands {
-  std::string (*prepare)(const ConfigRequest& config);
+  Prepared (*prepare)(const ConfigRequest& config);
   std::string (*train)(const ConfigRequest& config, bool resume);
   std::string (*tune)(const ScoringRequest& request, const std::filesystem::path& output);
   std::string (*benchmark)(const ScoringRequest& request, bool json);

@@ -4,6 +4,7 @@
 
 #include "infer/separator.h"
 #include "infer/unvoiced.h"
+#include "train/set_config.h"
 #include "train/yaml_file.h"
 
 namespace neume {
@@ -16,8 +17,6 @@ constexpr Names<Schedule, 4> kSchedules{{{"constant", Schedule::kConstant},
 constexpr Names<std::optional<Split>, 3> kTuningSplits{
     {{"train", Split::kTrain}, {"valid", Split::kValid}, {"none", std::nullopt}}};
 constexpr Names<OptimiserKind, 2> kOptimisers{{{"adam", OptimiserKind::kAdam}, {"muon", OptimiserKind::kMuon}}};
-constexpr Names<bool, 2> kPitchKinds{{{"score", false}, {"sung", true}}};
-constexpr double kHuge = 1e6;
 
 std::optional<Range> read_range(Section& section, const std::string& key, double least, double most) {
   std::vector<double> ends;
@@ -43,72 +42,6 @@ void read_model(Section& section, Checkpoint& model) {
   section.section("settings", [&](Section& settings) {
     for (const std::string& key : settings.keys()) settings.read(key, model.hyperparameters[key]);
   });
-}
-
-void read_separate(Section& section, SeparateOptions& separate) {
-  section.read("model", separate.model);
-  section.read("command", separate.command);
-  section.read("voice", separate.voice);
-  if (section.keys().empty()) return;
-  if (separate.model.empty() == separate.command.empty()) {
-    fail("give either {} or {}", section.name("model"), section.name("command"));
-  }
-  const auto takes_input = [](const std::string& argument) { return argument.find("{input}") != std::string::npos; };
-  if (separate.model.empty() && (separate.command.size() < 2 || std::ranges::none_of(separate.command, takes_input))) {
-    fail("{} must be a list of a program and its arguments, with {{input}} among them", section.name("command"));
-  }
-  if (!separate.voice.starts_with("{folder}/")) fail("{} must start with {{folder}}/", section.name("voice"));
-}
-
-/// The keys of a set that only a separator has.
-void read_stem_keys(Section& section, DataSet& set) {
-  section.read("backing", set.backing);
-  section.read("backing_channel", set.backing_channel, -1);
-  if (!set.backing.empty() && (!set.singing || set.backing.find("{id}") == std::string::npos)) {
-    fail("{} must be a path with {{id}} in it, in a set that has singing", section.name("backing"));
-  }
-  if (set.backing_weight > 0 && !set.has_backing()) {
-    fail("sets.{} has a backing_weight, but neither 'backing' nor 'singing: false'", set.name);
-  }
-}
-
-/// The keys of a set that only a classifier of unvoiced frames has.
-void read_unvoiced_keys(Section& section, DataSet& set) {
-  section.read("unvoiced", set.unvoiced);
-  if (set.unvoiced.find("{id}") == std::string::npos) {
-    fail("{} must be a path with {{id}} in it", section.name("unvoiced"));
-  }
-}
-
-void read_set(Section& section, DataSet& set, const Config& config) {
-  const bool for_separator = config.trains_separator();
-  if (config.trains_unvoiced()) read_unvoiced_keys(section, set);
-  section.read("audio", set.audio);
-  section.read("notes", set.notes);
-  section.read("frame_pitch", set.frame_pitch);
-  section.section("splits", [&](Section& splits) {
-    for (const auto& [name, split] : kSplits) splits.read(std::string(name), set.splits[split]);
-  });
-  section.read("channel", set.channel, -1);
-  section.read("singing", set.singing);
-  section.read("pitch", set.sung_pitch, kPitchKinds);
-  section.read("model_labelled", set.model_labelled);
-  section.read("shift_s", set.shift_s, -10, 10);
-  section.read("weight", set.weight, 0, kHuge);
-  section.read("backing_chance", set.backing_chance, 0, 1);
-  section.read("backing_weight", set.backing_weight, 0, kHuge);
-  if (for_separator) {
-    read_stem_keys(section, set);
-  } else {
-    section.section("separate", [&](Section& separate) { read_separate(separate, set.separate); });
-  }
-  section.refuse_unread();
-
-  if (set.name.find_first_of("/\\.") != std::string::npos) fail("the set name '{}' may hold no / \\ or .", set.name);
-  if (set.audio.find("{id}") == std::string::npos) fail("{} must be a path with {{id}} in it", section.name("audio"));
-  if (!for_separator && set.singing == (set.notes.empty() && set.frame_pitch.empty() && set.unvoiced.empty())) {
-    fail("sets.{} needs either labels (notes or frame_pitch) or 'singing: false'", set.name);
-  }
 }
 
 void read_augment(Section& section, AugmentOptions& augment, const Config& config) {
@@ -171,6 +104,7 @@ void read_config(Section& top, Config& config) {
   if (!config.trains_separator() && !config.trains_unvoiced()) {
     top.section("loss", [&](Section& section) { read_loss(section, config.loss); });
   }
+  if (config.trains_separator()) config.train.memory_gb = 4;
   top.section("train", [&](Section& section) { read_train(section, config.train); });
   top.refuse_unread();
   if (config.sets.empty()) fail("'sets' names no data set");

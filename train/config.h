@@ -25,9 +25,11 @@ struct SeparateOptions {
   bool wanted() const { return !model.empty() || !command.empty(); }
 };
 
+enum class LabelFormat { kNoteFile, kIsmir2014, kTonas, kDali };
+
 struct DataSet {
   std::string name;
-  /// Paths in which {id} stands for a song and {split} for its split. `notes` may instead be one file of all songs.
+  /// Patterns, as in train/path_pattern.h, with {split} for a split. `notes` may instead be one file of all songs.
   std::string audio, notes, frame_pitch;
   /// The ids of each split: "7", a range "1-400", or a prefix "annar_*".
   std::map<Split, std::vector<std::string>> splits;
@@ -43,8 +45,14 @@ struct DataSet {
   int backing_channel = -1;
   std::string unvoiced;  ///< For an unvoiced-frame classifier, the path of the `.unv` labels.
   SeparateOptions separate;
+  std::string published;             ///< The public data set that this is, such as "tonas", or empty.
+  std::vector<std::string> exclude;  ///< As in `splits`. After a prefix such as "train:", from that split alone.
+  LabelFormat notes_format = LabelFormat::kNoteFile;
+  std::string columns;              ///< As in `NoteReadOptions`.
+  std::vector<std::string> tracks;  ///< The first of these that a note file has is read.
 
   bool trains() const { return weight > 0 || backing_weight > 0; }
+  bool has_split_folders() const { return audio.find("{split}") != std::string::npos; }
   bool has_backing() const { return !singing || !backing.empty(); }
   /// The channel to read from what `prepare_recordings` returns.
   int prepared_channel() const { return separate.wanted() ? -1 : channel; }
@@ -95,7 +103,7 @@ struct TrainOptions {
   int save_every = 10000;
   bool validate = true;
   std::optional<Split> tune_on = Split::kTrain;  ///< The songs of the closing threshold search.
-  double memory_gb = 4;
+  double memory_gb = 1;                          ///< For a separator, which has no shards, the default is 4.
 };
 
 struct Config {

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "base/grid.h"
-#include "base/thread_pool.h"
 #include "models/torch_device.h"
 
 namespace neume {
@@ -12,7 +11,7 @@ using torch::Tensor;
 
 Corpus::Corpus(std::span<const StoredSong* const> songs, int parts_per_bin) {
   std::map<const DataSet*, double> set_frames;
-  for (const StoredSong* song : songs) set_frames[song->set] += static_cast<double>(song->frames);
+  for (const StoredSong* song : songs) set_frames[song->set] += static_cast<double>(song->header.frames);
 
   std::int64_t rows = 1;
   std::vector<std::int64_t> extents;
@@ -20,10 +19,10 @@ Corpus::Corpus(std::span<const StoredSong* const> songs, int parts_per_bin) {
   std::vector<double> weights;
   for (const StoredSong* song : songs) {
     const DataSet& set = *song->set;
-    const double share = static_cast<double>(song->frames) / set_frames[&set];
+    const double share = static_cast<double>(song->header.frames) / set_frames[&set];
     const bool knows_onsets = !set.singing || !set.notes.empty();
-    extents.insert(extents.end(), {rows, static_cast<std::int64_t>(song->frames)});
-    traits.insert(traits.end(), {knows_onsets ? 1.0F : 0.0F, static_cast<float>(set.backing_chance), song->rms});
+    extents.insert(extents.end(), {rows, static_cast<std::int64_t>(song->header.frames)});
+    traits.insert(traits.end(), {knows_onsets ? 1.0F : 0.0F, static_cast<float>(set.backing_chance), song->header.rms});
     weights.insert(weights.end(), {set.weight * share, set.backing_weight * share});
     rows += extents.back();
   }
@@ -41,8 +40,8 @@ Corpus::Corpus(std::span<const StoredSong* const> songs, int parts_per_bin) {
   targets[0] = {};
   for (std::size_t i = 0; i < songs.size(); ++i) {
     const StoredSong& song = *songs[i];
-    read_stored_frames(song, values.subspan(extents[2 * i] * row_values, song.frames * row_values));
-    std::ranges::copy(targets_of(song.recording, *song.set, song.frames), &targets[extents[2 * i]]);
+    read_song_cqt(song.file, song.header, values.subspan(extents[2 * i] * row_values, song.header.frames * row_values));
+    std::ranges::copy(targets_of(song.recording, *song.set, song.header.frames), &targets[extents[2 * i]]);
   }
 }
 

@@ -1,84 +1,115 @@
 #include "train/data_sets.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <map>
 #include <set>
-#include <sstream>
+#include <utility>
 
-#include "base/files.h"
+#include "audio/folder.h"
 #include "base/grid.h"
-#include "notes/note_files.h"
+#include "notes/text.h"
+#include "train/label_files.h"
+#include "train/path_pattern.h"
 #include "train/placeholders.h"
+#include "train/splits.h"
 
 namespace neume {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kId = "{id}";
-constexpr std::string_view kSplit = "{split}";
 constexpr double kPitchLabelS = 0.02;
 
-bool has(const std::string& pattern, std::string_view field) { return pattern.find(field) != std::string::npos; }
+bool has_note_extension(const fs::path& path) { return note_format_of(path).has_value(); }
+bool has_pitch_extension(const fs::path& path) { return lower_case(path.extension().string()) == ".pv"; }
 
-/// The ids for which `pattern` names a file.
-std::set<std::string> ids_matching(const std::string& pattern) {
-  const std::size_t at = pattern.find(kId);
-  const fs::path before = pattern.substr(0, at);
-  const std::string prefix = before.filename().string();
-  const std::string suffix = pattern.substr(at + kId.size(), pattern.find('/', at) - at - kId.size());
-  std::set<std::string> ids;
-  std::error_code no_folder;
-  for (const auto& entry : fs::directory_iterator(before.has_parent_path() ? before.parent_path() : ".", no_folder)) {
-    const std::string name = entry.path().filename().string();
-    if (name.starts_with('.') || name.size() <= prefix.size() + suffix.size()) continue;
-    if (!name.starts_with(prefix) || !name.ends_with(suffix)) continue;
-    const std::string id = name.substr(prefix.size(), name.size() - prefix.size() - suffix.size());
-    if (fs::exists(fill(pattern, {{kId, id}}))) ids.insert(id);
+/// The files that one key of a set matches.
+class KeyFiles {
+ public:
+  KeyFiles() = default;
+  KeyFiles(const std::string& pattern, const Placeholders& fields, bool (*is_of_kind)(const fs::path&))
+      : pattern_(fill(pattern, fields)), files_(find_files(pattern_, is_of_kind)) {}
+
+  bool has(const std::string& id) const { return files_.contains(id); }
+
+  void add_ids_to(std::set<std::string>& ids) const {
+    for (const auto& [id, paths] : files_) ids.insert(id);
   }
-  return ids;
-}
 
-std::optional<long> whole_number(std::string_view text) {
-  long value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
-bool selects(std::string_view selector, std::string_view id) {
-  if (selector.ends_with('*')) return id.starts_with(selector.substr(0, selector.size() - 1));
-  const std::size_t dash = selector.find('-');
-  if (dash == std::string_view::npos || selector == id) return selector == id;
-  const auto first = whole_number(selector.substr(0, dash));
-  const auto last = whole_number(selector.substr(dash + 1));
-  const auto number = whole_number(id);
-  return first && last && number && *first <= *number && *number <= *last;
-}
-
-bool belongs(const DataSet& set, Split split, const std::string& id) {
-  const auto unlisted = [&](Split which) { return !set.splits.contains(which) || set.splits.at(which).empty(); };
-  const auto listed = [&](Split which) {
-    return !unlisted(which) &&
-           std::ranges::any_of(set.splits.at(which), [&](const auto& selector) { return selects(selector, id); });
-  };
-  if (split != Split::kTest && listed(Split::kTest)) return false;
-  if (split == Split::kTrain && listed(Split::kValid)) return false;
-  return listed(split) || (unlisted(split) && (split == Split::kTrain || has(set.audio, kSplit)));
-}
-
-std::vector<float> read_frame_pitch(const fs::path& path) {
-  std::istringstream in(read_file(path));
-  std::vector<float> pitch;
-  while (!(in >> std::ws).eof()) {
-    float& value = pitch.emplace_back();
-    if (!(in >> value) || value < 0 || value >= 128)
-      fail("{}: value {} is not a MIDI pitch or 0", path.string(), pitch.size());
+  /// Throws unless the song has exactly one.
+  const fs::path& of(const std::string& id) const {
+    const auto wanted = [&] { return fill(pattern_, {{kIdField, id}, {kPathField, id}}); };
+    if (!has(id)) fail("there is no {}", wanted());
+    const std::vector<fs::path>& paths = files_.at(id);
+    if (paths.size() > 1) fail("both {} and {} match {}", paths[0].string(), paths[1].string(), wanted());
+    return paths.front();
   }
-  if (pitch.empty()) fail("{}: the file is empty", path.string());
-  return pitch;
-}
+
+ private:
+  std::string pattern_;
+  FilesById files_;
+};
+
+/// The files of one split of a set.
+class SplitFiles {
+ public:
+  SplitFiles(const DataSet& set, Split split) : set_(set) {
+    Placeholders fields{{kSplitField, std::string(name_of(kSplits, split))}};
+    notes_ = {set.notes, fields, has_note_extension};
+    if (has_song_field(set.notes)) {
+      notes_.add_ids_to(ids_);
+    } else if (notes_.has("")) {
+      for (Song& song : read_labelled_songs(notes_.of(""), set)) {
+        if (song.id.find('/') != std::string::npos) fields[kIdField] = kPathField;
+        ids_.insert(song.id);
+        listed_notes_[song.id] = std::move(song.notes);
+      }
+    }
+    audio_ = {set.audio, fields, has_audio_extension};
+    backing_ = {set.backing, fields, has_audio_extension};
+    frame_pitch_ = {set.frame_pitch, fields, has_pitch_extension};
+    audio_.add_ids_to(ids_);
+    frame_pitch_.add_ids_to(ids_);
+    ids_ = songs_of_split(set, split, ids_);
+    if (lists_notes() && std::ranges::any_of(ids_, [&](const std::string& id) { return audio_.has(id); })) {
+      notes_.of("");  // Without it every song is useless, so say that once.
+    }
+  }
+
+  const std::set<std::string>& ids() const { return ids_; }
+  bool has_audio(const std::string& id) const { return audio_.has(id); }
+
+  Recording read(const std::string& id) const {
+    Recording recording{id, audio_.of(id)};
+    if (!set_.backing.empty()) recording.backing = backing_.of(id);
+    if (!set_.notes.empty()) recording.notes = notes_of(id);
+    for (Note& note : recording.notes) {
+      note.onset_s = std::max(0.0, note.onset_s + set_.shift_s);
+      note.offset_s += set_.shift_s;
+    }
+    std::erase_if(recording.notes, [](const Note& note) { return note.offset_s <= 0; });
+    if (!set_.frame_pitch.empty()) recording.frame_pitch = read_frame_pitch(frame_pitch_.of(id));
+    return recording;
+  }
+
+ private:
+  bool lists_notes() const { return !set_.notes.empty() && !has_song_field(set_.notes); }
+
+  std::vector<Note> notes_of(const std::string& id) const {
+    if (lists_notes()) {
+      if (!listed_notes_.contains(id)) fail("{} has no labels for it", notes_.of("").string());
+      return listed_notes_.at(id);
+    }
+    std::vector<Song> songs = read_labelled_songs(notes_.of(id), set_);
+    if (songs.size() != 1) fail("{}: holds {} songs, where one is needed", notes_.of(id).string(), songs.size());
+    return std::move(songs.front().notes);
+  }
+
+  const DataSet& set_;
+  KeyFiles audio_, backing_, notes_, frame_pitch_;
+  std::map<std::string, std::vector<Note>> listed_notes_;
+  std::set<std::string> ids_;
+};
 
 float frame_pitch_at(const std::vector<float>& labels, double seconds) {
   const auto index = std::lround(seconds / kPitchLabelS) - 1;
@@ -87,56 +118,43 @@ float frame_pitch_at(const std::vector<float>& labels, double seconds) {
 
 }  // namespace
 
-std::string fingerprint(const fs::path& file) {
-  return fmt::format("{} bytes, modified {}", fs::file_size(file),
-                     static_cast<std::int64_t>(fs::last_write_time(file).time_since_epoch().count()));
+void Recordings::skip(std::string id, std::string fault) {
+  std::erase_if(present, [&](const Recording& recording) { return recording.id == id; });
+  missing.push_back(id);
+  faults.emplace(std::move(id), std::move(fault));
 }
 
 Recordings find_recordings(const DataSet& set, Split split) {
-  const auto in_split = [&](const std::string& pattern) {
-    return fill(pattern, {{kSplit, std::string(name_of(kSplits, split))}});
-  };
-  const std::set<std::string> recorded = ids_matching(in_split(set.audio));
-  std::set<std::string> ids = recorded;
-  std::map<std::string, std::vector<Note>> listed_notes;
-  if (has(set.notes, kId)) {
-    ids.merge(ids_matching(in_split(set.notes)));
-  } else if (!set.notes.empty()) {
-    for (Song& song : read_songs(in_split(set.notes))) {
-      ids.insert(song.id);
-      listed_notes[song.id] = std::move(song.notes);
-    }
-  }
-
+  const SplitFiles files(set, split);
   Recordings recordings;
-  for (const std::string& id : ids) {
-    if (!belongs(set, split, id)) continue;
-    if (!recorded.contains(id)) {
+  for (const std::string& id : files.ids()) {
+    if (!files.has_audio(id)) {
       recordings.missing.push_back(id);
       continue;
     }
-    const auto path = [&](const std::string& pattern) { return fill(in_split(pattern), {{kId, id}}); };
-    Recording& recording = recordings.present.emplace_back(Recording{id, path(set.audio)});
-    recording.backing = path(set.backing);
-    if (has(set.notes, kId)) {
-      recording.notes = read_notes(path(set.notes));
-    } else if (!set.notes.empty()) {
-      if (!listed_notes.contains(id)) fail("{}: it has no labels for song {}", in_split(set.notes), id);
-      recording.notes = std::move(listed_notes[id]);
+    try {
+      recordings.present.push_back(files.read(id));
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      recordings.skip(id, error.what());
     }
-    for (Note& note : recording.notes) {
-      note.onset_s = std::max(0.0, note.onset_s + set.shift_s);
-      note.offset_s += set.shift_s;
-    }
-    std::erase_if(recording.notes, [](const Note& note) { return note.offset_s <= 0; });
-    if (!set.frame_pitch.empty()) recording.frame_pitch = read_frame_pitch(path(set.frame_pitch));
   }
   return recordings;
 }
 
 std::string describe_missing(const DataSet& set, const Recordings& recordings) {
-  return fmt::format("{}: left out {} labelled songs that have no audio at {}: {}", set.name, recordings.missing.size(),
-                     set.audio, fmt::join(recordings.missing, " "));
+  std::vector<std::string> lines, ids = recordings.missing;
+  std::erase_if(ids, [&](const std::string& id) { return recordings.faults.contains(id); });
+  std::ranges::stable_sort(ids, {}, &std::string::size);  // So 9 comes before 10.
+  if (!ids.empty()) {
+    const bool all = recordings.present.empty() && recordings.faults.empty() && ids.size() > 1;
+    lines.push_back(all ? fmt::format("skipped all {} songs of a split: no audio at {}", ids.size(), set.audio)
+                        : fmt::format("skipped {}: no audio at {}", fmt::join(ids, ", "), set.audio));
+  }
+  for (const auto& [id, fault] : recordings.faults) lines.push_back(fmt::format("skipped {}: {}", id, fault));
+  for (std::string& line : lines) line = on_one_line(fmt::format("{}: {}", set.name, line));
+  return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
 std::vector<FrameTarget> targets_of(const Recording& recording, const DataSet& set, std::size_t frames) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -20,16 +21,20 @@ struct Recording {
 
 struct Recordings {
   std::vector<Recording> present;
-  std::vector<std::string> missing;  ///< The ids of labelled songs that have no audio.
+  /// The ids of the split's other songs: those with no audio, whether they have labels or are only listed in `splits`,
+  /// and those with a fault.
+  std::vector<std::string> missing;
+  std::map<std::string, std::string> faults;  ///< By id, why a song that has audio cannot be used.
+
+  /// Takes a song out of `present`, if it is there, for a fault.
+  void skip(std::string id, std::string fault);
 };
 
-/// Changes whenever the file does.
-std::string fingerprint(const std::filesystem::path& file);
-
-/// The songs of one split, in order of id. A song that the validation or test split claims is never a training song.
+/// The songs of one split, in order of id. A set that is not on disk has none present. Throws only for what is wrong
+/// with the whole set, such as its one file of labels.
 Recordings find_recordings(const DataSet& set, Split split);
 
-/// A warning that names the missing songs.
+/// Lines that name each missing song, and why it is missing.
 std::string describe_missing(const DataSet& set, const Recordings& recordings);
 
 /// The targets of a recording's frames. Frame pitch, where the set has it, outranks the notes' pitch.

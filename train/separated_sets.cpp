@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <map>
+#include <optional>
 #include <system_error>
 
 #include "audio/input_file.h"
@@ -13,6 +14,7 @@
 #include "base/progress.h"
 #include "infer/separator.h"
 #include "train/placeholders.h"
+#include "train/store_folder.h"
 
 namespace neume {
 namespace {
@@ -65,12 +67,24 @@ void separate_outside(const DataSet& set, const fs::path& mix, const fs::path& v
   fs::remove_all(work);
 }
 
+/// Why the audio cannot be read to its end, if it cannot.
+std::optional<std::string> fault_of_mix(const fs::path& mix) {
+  try {
+    AudioReader reader(mix);
+    std::vector<float> block(1 << 16);
+    while (reader.read(block) == block.size()) continue;
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 }  // namespace
 
 Recordings prepare_recordings(const Config& config, const DataSet& set, Split split) {
   Recordings recordings = find_recordings(set, split);
   const SeparateOptions& options = set.separate;
-  if (!options.wanted()) return recordings;
+  if (!options.wanted() || recordings.present.empty()) return recordings;
 
   const bool outside = options.model.empty();
   // A checkpoint is known by its content, since each build copies the shipped ones afresh.
@@ -78,14 +92,10 @@ Recordings prepare_recordings(const Config& config, const DataSet& set, Split sp
       outside ? fmt::format("{} into {:?}", options.command, options.voice)
               : fmt::format("checkpoint {:x}", std::hash<std::string>()(read_file(find_checkpoint(options.model))));
   std::unique_ptr<Separator> separator;
-  Progress progress("Separating " + set.name);
-  for (double done = 0; Recording& recording : recordings.present) {
-    progress.update(done++ / static_cast<double>(recordings.present.size()));
-    const fs::path voice = config.store / "voices" / set.name / name_of(kSplits, split) / (recording.id + ".wav");
-    const fs::path mix = std::exchange(recording.audio, voice);
+  const auto update_voice = [&](const fs::path& mix, const fs::path& voice) {
     const fs::path stamp = fs::path(voice) += ".source";
     const std::string source = fmt::format("{}, channel {}, {}\n", fingerprint(mix), set.channel, method);
-    if (fs::exists(voice) && fs::exists(stamp) && read_file(stamp) == source) continue;
+    if (fs::exists(voice) && fs::exists(stamp) && read_file(stamp) == source) return;
 
     fs::remove(stamp);
     if (outside) {
@@ -97,7 +107,24 @@ Recordings prepare_recordings(const Config& config, const DataSet& set, Split sp
       copy_audio(mix, {.channel = set.channel, .filter = std::bind_front(voice_of, std::ref(*separator))}, voice);
     }
     write_file(stamp, source);
+  };
+
+  const fs::path folder = config.store / "voices" / set.name;
+  const FolderTurn turn(folder);
+  Progress progress("Separating " + set.name);
+  std::map<std::string, std::string> faults;
+  for (double done = 0; Recording& recording : recordings.present) {
+    progress.update(done++ / static_cast<double>(recordings.present.size()));
+    const fs::path mix = std::exchange(recording.audio, folder / name_of(kSplits, split) / (recording.id + ".wav"));
+    try {
+      update_voice(mix, recording.audio);
+    } catch (const Error&) {
+      const auto fault = fault_of_mix(mix);
+      if (!fault) throw;  // The separator or the store has failed, as it would for every song.
+      faults[recording.id] = *fault;
+    }
   }
+  for (const auto& [id, fault] : faults) recordings.skip(id, fault);
   return recordings;
 }
 

@@ -8,7 +8,7 @@
 namespace neume {
 
 /// `find_recordings`; but if the set has `separate`, each song's audio is its voice in the store, which is made first
-/// if it is missing, or came from other audio or another separator.
+/// if it is missing, or came from other audio or another separator. A mix that cannot be read is skipped.
 Recordings prepare_recordings(const Config& config, const DataSet& set, Split split);
 
 /// The name of the separator or program.

@@ -5,126 +5,194 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <highfive/highfive.hpp>
-#include <mutex>
+#include <functional>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <utility>
 
 #include "audio/reader.h"
-#include "base/files.h"
 #include "base/progress.h"
 #include "base/thread_pool.h"
 #include "infer/features.h"
+#include "notes/text.h"
 #include "train/separated_sets.h"
+#include "train/store_folder.h"
 
 namespace neume {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kFrames = "cqt";
-
-/// HDF5 is not thread-safe unless it was built so.
-std::mutex hdf5_mutex;
-
-struct Float16 : HighFive::DataType {
-  Float16() { _hid = H5Tcopy(H5T_IEEE_F16LE); }
+/// A song cannot be used, though the others may be.
+class SongFault : public Error {
+ public:
+  using Error::Error;
 };
 
-/// Calls `use` with HDF5 locked, and turns its errors into ours.
-template <typename Use>
-auto with_hdf5(const fs::path& path, Use use) {
-  const std::scoped_lock lock(hdf5_mutex);
-  const HighFive::SilenceHDF5 silence;
-  try {
-    return use();
-  } catch (const HighFive::Exception& error) {
-    fail("{}: damaged, or cannot be written; delete it and prepare again ({})", path.string(), error.what());
-  }
-}
-
-/// Changes whenever the features would.
-std::string source_of(const StoredSong& song) {
-  return fmt::format("{}, channel {}", fingerprint(song.recording.audio), song.set->channel);
-}
-
-/// Fills in `song` from its file, and returns whether that holds the features of `source`.
-bool find_stored(StoredSong& song, const std::string& source) {
-  return fs::exists(song.file) && with_hdf5(song.file, [&] {
-           const HighFive::File file(song.file.string());
-           if (const auto version = file.getAttribute("format_version").read<int>(); version > kStoreVersion) {
-             fail("{}: store format {} is newer than this Neume reads ({})", song.file.string(), version,
-                  kStoreVersion);
-           }
-           song.frames = file.getDataSet(kFrames).getDimensions().at(0);
-           song.rms = file.getAttribute("rms").read<float>();
-           return file.getAttribute("source").read<std::string>() == source;
-         });
-}
-
-/// Scales `samples` to a peak of 1, and returns their root mean square.
-float scale_to_peak(std::vector<float>& samples) {
+/// The level of the samples that pass.
+struct LevelMeter {
   float peak = 0;
-  for (const float sample : samples) peak = std::max(peak, std::abs(sample));
-  if (peak == 0) return 0;
   double energy = 0;
-  for (float& sample : samples) {
-    sample /= peak;
-    energy += sample * sample;
+  std::size_t count = 0;
+
+  void add(std::span<const float> samples) {
+    constexpr std::size_t kBlock = 4096;  // Short enough to sum in floats.
+    count += samples.size();
+    for (std::size_t start = 0; start < samples.size(); start += kBlock) {
+      const float* values = &samples[start];
+      const std::size_t size = std::min(kBlock, samples.size() - start);
+      float most = 0, sum = 0;
+#pragma omp simd reduction(max : most) reduction(+ : sum)
+      for (std::size_t i = 0; i < size; ++i) {
+        const float magnitude = std::abs(values[i]);
+        most = magnitude > most ? magnitude : most;
+        sum += magnitude * magnitude;
+      }
+      peak = std::max(peak, most);
+      energy += sum;
+    }
   }
-  return static_cast<float>(std::sqrt(energy / static_cast<double>(samples.size())));
+};
+
+/// The CQT is linear, so the audio streams through once and its frames are scaled by its peak afterwards.
+std::vector<std::uint16_t> compute_cqt(StoredSong& song) {
+  LevelMeter level;
+  const auto metered = [&](SampleSource source) -> SampleSource {
+    return [&level, source = std::move(source)](std::span<float> samples) {
+      const std::size_t count = source(samples);
+      level.add(samples.first(count));
+      return count;
+    };
+  };
+  AudioReader reader(song.recording.audio, {.channel = song.set->prepared_channel(), .filter = metered});
+  const auto output = song.header.parts_per_bin == 2 ? Cqt::Output::kComplex : Cqt::Output::kMagnitude;
+  const std::vector<float> values = cqt_frames(reader, Device::cpu(1), output);
+
+  const float gain = level.energy > 0 ? 1 / level.peak : 0;
+  song.header.frames = frame_count(level.count);
+  song.header.rms = gain == 0 ? 0 : gain * static_cast<float>(std::sqrt(level.energy / level.count));
+  std::vector<std::uint16_t> halves(values.size());
+  std::ranges::transform(values, halves.begin(), [gain](float value) { return c10::Half(gain * value).x; });
+  return halves;
 }
 
-void compute_and_store(StoredSong& song, const std::string& source, std::size_t parts) {
-  std::vector<float> samples = read_audio(song.recording.audio, {.channel = song.set->prepared_channel()});
-  song.rms = scale_to_peak(samples);
-  song.frames = frame_count(samples.size());
-  const auto frames = cqt_frames(samples, Device::cpu(1), parts == 2 ? Cqt::Output::kComplex : Cqt::Output::kMagnitude);
-  const std::vector<c10::Half> halves(frames.begin(), frames.end());
+template <typename Read>
+auto reading_audio(Read read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw SongFault(error.what());
+  }
+}
 
-  WholeFile whole(song.file);
-  with_hdf5(song.file, [&] {
-    HighFive::File file(whole.temporary().string(), HighFive::File::Truncate);
-    file.createAttribute("format_version", kStoreVersion);
-    file.createAttribute("source", source);
-    file.createAttribute("rms", song.rms);
-    const HighFive::DataSpace space({song.frames, std::size_t{kBins}, parts});
-    file.createDataSet(kFrames, space, Float16()).write_raw(halves.data(), Float16());
-    file.flush();
-  });
-  whole.commit();
+std::string hash_of_labels(const StoredSong& song) {
+  std::vector<double> values{song.set->shift_s};
+  for (const Note& note : song.recording.notes) {
+    values.insert(values.end(), {note.onset_s, note.offset_s, note.pitch_midi});
+  }
+  values.insert(values.end(), song.recording.frame_pitch.begin(), song.recording.frame_pitch.end());
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
+  return fmt::format("{:x}", std::hash<std::string_view>()(bytes));
+}
+
+/// Compares the song with its file, and takes its length and level from there.
+StoreState inspect_stored(StoredSong& song, Progress& progress) {
+  if (!fs::exists(song.file)) return StoreState::kNew;
+  try {
+    const std::optional<SongHeader> stored = read_song_header(song.file);
+    if (!stored || stored->parts_per_bin != song.header.parts_per_bin) return StoreState::kOtherFrontEnd;
+    if (stored->source != song.header.source) return StoreState::kOtherAudio;
+    song.header.frames = stored->frames;
+    song.header.rms = stored->rms;
+    return stored->labels == song.header.labels ? StoreState::kCurrent : StoreState::kOtherLabels;
+  } catch (const DamagedStore& damage) {
+    progress.print(on_one_line(fmt::format("{}; computing it again", damage.what())));
+    return StoreState::kDamaged;
+  }
+}
+
+void check_labels_fit(const StoredSong& song, Progress& progress) {
+  const Recording& recording = song.recording;
+  if (recording.notes.empty()) return;
+  if (song.header.rms == 0) fail<SongFault>("{} is empty or silent, but has notes", recording.audio.string());
+  const double end_s = static_cast<double>(song.header.frames) * kFrameS;
+  const auto late = std::ranges::count_if(recording.notes, [&](const Note& note) { return note.onset_s > end_s; });
+  if (late == std::ssize(recording.notes)) {
+    fail<SongFault>("{} ends at {:.1f} s, before its first note", recording.audio.string(), end_s);
+  }
+  if (late > 0) {
+    progress.print(on_one_line(fmt::format("{}: song {} ends at {:.1f} s, before the last {} of its {} notes",
+                                           song.set->name, recording.id, end_s, late, recording.notes.size())));
+  }
+}
+
+void update_stored(StoredSong& song, StoreScope scope, Progress& progress) {
+  SongHeader& header = song.header;
+  header.source = fmt::format("{}, channel {}", reading_audio([&] { return fingerprint(song.recording.audio); }),
+                              song.set->channel);
+  header.labels = hash_of_labels(song);
+  song.was = inspect_stored(song, progress);
+  const bool has_features = song.was == StoreState::kCurrent || song.was == StoreState::kOtherLabels;
+  std::vector<std::uint16_t> cqt;
+  if (!has_features) cqt = reading_audio([&] { return compute_cqt(song); });
+  check_labels_fit(song, progress);
+  if (has_features) {
+    if (song.was == StoreState::kCurrent || scope == StoreScope::kFeatures) return;
+    cqt.resize(header.frames * kBins * header.parts_per_bin);
+    read_song_cqt(song.file, header, cqt);
+  }
+  const std::vector<FrameTarget> targets = targets_of(song.recording, *song.set, header.frames);
+  write_song_file(song.file, header, {song.recording.id, cqt, song.recording.notes, targets});
 }
 
 }  // namespace
 
+fs::path store_folder(const Config& config, const DataSet& set) {
+  return config.store / (parts_per_bin(config) == 2 ? "complex" : "magnitude") / set.name;
+}
+
+StoredSplit store_split(const Config& config, const DataSet& set, Split split, StoreScope scope) {
+  Recordings recordings = prepare_recordings(config, set, split);
+  const fs::path folder = store_folder(config, set) / (set.has_split_folders() ? name_of(kSplits, split) : "");
+  std::vector<StoredSong> songs;
+  for (const Recording& recording : recordings.present) {
+    songs.push_back({&set, recording, folder / (recording.id + ".h5"), {.parts_per_bin = parts_per_bin(config)}});
+  }
+
+  Progress progress("Preparing " + set.name);
+  std::vector<std::string> faults(songs.size());
+  if (!songs.empty()) {
+    const FolderTurn turn(store_folder(config, set));
+    std::atomic<int> done = 0;
+    ThreadPool(config.threads).parallel_for(songs.size(), [&](std::size_t i, int) {
+      try {
+        update_stored(songs[i], scope, progress);
+      } catch (const SongFault& fault) {
+        faults[i] = fault.what();
+      }
+      progress.update(++done / static_cast<double>(songs.size()));
+    });
+  }
+
+  std::vector<StoredSong> sound;
+  for (std::size_t i = 0; i < songs.size(); ++i) {
+    faults[i].empty() ? sound.push_back(std::move(songs[i])) : recordings.skip(songs[i].recording.id, faults[i]);
+  }
+  const bool hopeless = sound.empty() && split == Split::kTrain && set.trains();
+  if (hopeless && recordings.faults.empty()) fail("sets.{}: no training song matches {}", set.name, set.audio);
+  if (!recordings.missing.empty()) progress.print(describe_missing(set, recordings));
+  if (hopeless) fail("sets.{}: no training song can be used", set.name);
+  return {std::move(sound), recordings.missing.size(), recordings.faults.size()};
+}
+
 std::vector<StoredSong> prepare_store(const Config& config) {
-  Progress progress("Preparing");
-  const int parts = parts_per_bin(config);
   std::vector<StoredSong> songs;
   for (const DataSet& set : config.sets) {
     if (!set.trains()) continue;
-    Recordings recordings = prepare_recordings(config, set, Split::kTrain);
-    if (recordings.present.empty()) fail("sets.{}: no training song matches {}", set.name, set.audio);
-    if (!recordings.missing.empty()) progress.print(describe_missing(set, recordings));
-    for (Recording& recording : recordings.present) {
-      fs::path file = config.store / (parts == 2 ? "complex" : "magnitude") / set.name / (recording.id + ".h5");
-      songs.push_back({&set, std::move(recording), std::move(file)});
-    }
+    std::ranges::move(store_split(config, set, Split::kTrain, StoreScope::kFeatures).songs, std::back_inserter(songs));
   }
-  std::atomic<int> done = 0;
-  ThreadPool(config.threads).parallel_for(songs.size(), [&](std::size_t i, int) {
-    const std::string source = source_of(songs[i]);
-    if (!find_stored(songs[i], source)) compute_and_store(songs[i], source, parts);
-    progress.update(++done / static_cast<double>(songs.size()));
-  });
   return songs;
-}
-
-void read_stored_frames(const StoredSong& song, std::span<std::uint16_t> values) {
-  with_hdf5(song.file, [&] {
-    const HighFive::File file(song.file.string());
-    const auto frames = file.getDataSet(kFrames);
-    if (frames.getElementCount() != values.size()) fail("{}: its frames have the wrong shape", song.file.string());
-    frames.read_raw(values.data(), Float16());
-  });
 }
 
 }  // namespace neume

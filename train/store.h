@@ -1,35 +1,47 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <span>
 #include <vector>
 
 #include "train/config.h"
 #include "train/data_sets.h"
+#include "train/store_file.h"
 
-/// The feature store: an HDF5 file of CQT frames for each training song. docs/training.md gives its layout.
+/// The feature store: a file of CQT frames and labels for each song, computed when it is missing or out of date.
 namespace neume {
 
-inline constexpr int kStoreVersion = 1;
+/// What a song's file was when the store was brought up to date.
+enum class StoreState { kCurrent, kNew, kOtherAudio, kOtherLabels, kOtherFrontEnd, kDamaged };
 
 struct StoredSong {
   const DataSet* set = nullptr;
   Recording recording;
   std::filesystem::path file;
-  std::size_t frames = 0;
-  float rms = 0;  ///< Of the samples, once scaled to a peak of 1.
+  SongHeader header;
+  StoreState was = StoreState::kNew;
 };
+
+struct StoredSplit {
+  std::vector<StoredSong> songs;
+  std::size_t skipped = 0;
+  std::size_t broken = 0;  ///< Those of the skipped that have audio.
+};
+
+/// Training takes labels from their own files, so it has no need to update those in the store.
+enum class StoreScope { kFeatures, kFeaturesAndLabels };
 
 /// The values that the store holds for each bin: the magnitude, or the real and imaginary parts.
 inline int parts_per_bin(const Config& config) { return config.mixes() ? 2 : 1; }
 
-/// Computes the features of the training songs that the store lacks or holds from other audio, and returns all of
-/// them. Songs whose audio is missing are named on stderr.
-std::vector<StoredSong> prepare_store(const Config& config);
+/// The folder of a set's files.
+std::filesystem::path store_folder(const Config& config, const DataSet& set);
 
-/// Reads a song's [frames, kBins, parts_per_bin] values, which are fp16.
-void read_stored_frames(const StoredSong& song, std::span<std::uint16_t> values);
+/// Brings the files of one split up to date. Songs that are skipped are named on stderr. Throws if the store cannot
+/// be written or is of a newer format, and if a set that is trained on has no training song.
+StoredSplit store_split(const Config& config, const DataSet& set, Split split, StoreScope scope);
+
+/// The training songs of the sets that are trained on, with their features up to date.
+std::vector<StoredSong> prepare_store(const Config& config);
 
 }  // namespace neume

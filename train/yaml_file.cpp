@@ -11,6 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMaxExtends = 16;
+constexpr int kMaxExtendedFiles = 256;
 constexpr int kMaxNesting = 16;
 constexpr std::size_t kMaxQuotedBytes = 80;
 constexpr std::size_t kMaxValues = 100000;
@@ -55,12 +56,21 @@ YAML::Node overlay(const YAML::Node& bottom, const YAML::Node& top) {
   return merged;
 }
 
-YAML::Node load_extended(const fs::path& path, int depth) {
+YAML::Node load_extended(const fs::path& path, int depth, int& files) {
+  if (++files > kMaxExtendedFiles) fail("{}: 'extends' reads more than {} files", path.string(), kMaxExtendedFiles);
   if (depth > kMaxExtends) fail("{}: 'extends' goes round in a loop, or more than {} deep", path.string(), kMaxExtends);
   YAML::Node node = parse(read_file(path), path.string());
   if (!node.IsMap()) fail("{}: a config must be a YAML map of settings", path.string());
-  const YAML::Node parent = std::as_const(node)["extends"];
-  const YAML::Node bottom = parent ? load_extended(path.parent_path() / parent.Scalar(), depth + 1) : YAML::Node();
+  std::vector<std::string> parents;
+  try {
+    Section(node).read("extends", parents);
+  } catch (const Error&) {
+    fail("{}: extends must be a file or a list of files", path.string());
+  }
+  YAML::Node bottom;
+  for (const std::string& parent : parents) {
+    bottom.reset(overlay(bottom, load_extended(path.parent_path() / parent, depth + 1, files)));
+  }
   node.remove("extends");
   return overlay(bottom, node);
 }
@@ -96,7 +106,8 @@ void check_range(const std::string& key, T value, T least, T most) {
 }  // namespace
 
 YAML::Node load_yaml(const fs::path& path, std::span<const std::string> overrides) {
-  YAML::Node node = load_extended(path, 0);
+  int files = 0;
+  YAML::Node node = load_extended(path, 0, files);
   for (const std::string& text : overrides) node.reset(overlay(node, parse_override(text)));
   return node;
 }

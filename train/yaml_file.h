@@ -12,8 +12,11 @@
 
 namespace neume {
 
-/// The settings of a YAML file, laid over those of the file that its `extends` names, with `overrides` such as
-/// "train.steps=100" laid over both.
+/// The upper limit of a number that has no natural one.
+inline constexpr double kHuge = 1e6;
+
+/// The settings of a YAML file, laid over those of the files that its `extends` names, each over the one before, with
+/// `overrides` such as "train.steps=100" laid over all.
 YAML::Node load_yaml(const std::filesystem::path& path, std::span<const std::string> overrides);
 
 /// One map of settings. Each `read` leaves its value alone if the key is absent or null, and errors name the whole key.

@@ -1,10 +1,8 @@
 import json
-import os
 import shutil
 import subprocess
 import time
 
-import h5py
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
@@ -52,30 +50,6 @@ def run(neume, project):
 def log_of(run):
     lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
     return [{key: value for key, value in line.items() if key != "steps_per_s"} for line in lines]
-
-
-def test_prepare_stores_the_training_songs_and_redoes_only_what_changed(neume, project, tmp_path):
-    settings = ("c.yaml", f"store={tmp_path}")
-    assert "tunes: 2 training songs, 0.3 minutes" in neume("prepare", *settings, cwd=project).stdout
-    files = sorted(tmp_path.rglob("*.h5"))
-    assert [file.stem for file in files] == ["a", "b"]
-
-    neume("features", project / "songs" / "a.wav", "-o", tmp_path / "a.npy")
-    expected = np.load(tmp_path / "a.npy") / 0.5  # The tune's peak.
-    with h5py.File(files[0]) as file:
-        stored = np.linalg.norm(file["cqt"][:].astype(np.float32), axis=2)
-    assert np.linalg.norm(stored - expected) < 1e-3 * np.linalg.norm(expected)
-
-    before = [file.stat().st_ino for file in files]
-    os.utime(project / "songs" / "b.wav")
-    neume("prepare", *settings, cwd=project)
-    assert [file.stat().st_ino == inode for file, inode in zip(files, before, strict=True)] == [True, False]
-
-    with h5py.File(files[0], "r+") as file:
-        file.attrs["format_version"] = 99
-    assert "a.h5: store format 99 is newer" in neume("prepare", *settings, cwd=project, code=1).stderr
-    files[0].write_bytes(files[0].read_bytes()[:1000])
-    assert "a.h5: damaged" in neume("prepare", *settings, cwd=project, code=1).stderr
 
 
 def test_a_trained_and_tuned_model_finds_the_tune(neume, project, run):

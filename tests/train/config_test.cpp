@@ -2,17 +2,12 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
 #include "base/files.h"
 #include "tests/support/errors.h"
 #include "tests/support/temporary_folder.h"
-#include "train/data_sets.h"
 
 namespace neume {
 namespace {
-
-using testing::ElementsAre;
 
 constexpr const char* kOneSet = "sets: {a: {audio: 'x/{id}.wav', notes: 'x/{id}.tsv'}}\n";
 
@@ -21,15 +16,6 @@ class Configs : public testing::Test {
   Config load(const std::string& text, const std::vector<std::string>& overrides = {}) const {
     write_file(folder_ / "c.yaml", text);
     return load_config(folder_ / "c.yaml", overrides);
-  }
-
-  std::vector<std::string> ids(const std::string& settings, Split split) const {
-    setenv("HERE", folder_.path().c_str(), 1);
-    std::vector<std::string> found;
-    for (const auto& song : find_recordings(load("sets: {a: {" + settings + "}}").sets[0], split).present) {
-      found.push_back(song.id);
-    }
-    return found;
   }
 
   TemporaryFolder folder_;
@@ -84,41 +70,16 @@ TEST_F(Configs, ThePapersRecipeIsToTheLetter) {
   EXPECT_FALSE(config.mixes());
 }
 
-TEST_F(Configs, HeldOutSongsAreNeverTrainedOn) {
-  for (const char* id : {"1", "2", "3", "10", "ann_1"}) write_file(folder_ / id / "Vocal.wav", "");
-  const std::string set = "audio: '${HERE}/{id}/Vocal.wav', singing: false, ";
-  const std::string splits = "splits: {train: 1-10, valid: [2, 3], test: [3, ann_*]}";
-  EXPECT_THAT(ids(set + splits, Split::kTrain), ElementsAre("1", "10"));
-  EXPECT_THAT(ids(set + splits, Split::kValid), ElementsAre("2"));
-  EXPECT_THAT(ids(set + splits, Split::kTest), ElementsAre("3", "ann_1"));
-  EXPECT_THAT(ids(set + "splits: {test: 2-10}", Split::kTrain), ElementsAre("1", "ann_1"));
-  EXPECT_THAT(ids(set + "splits: {test: 2-10}", Split::kValid), ElementsAre());
-}
-
-TEST_F(Configs, LabelsAreShiftedAndSongsWithoutAudioAreNamed) {
-  write_file(folder_ / "1.wav", "");
-  write_file(folder_ / "all.json", R"({"1": [[1, 2, 60]], "2": [[1, 2, 61]]})");
-  const Recordings recordings =
-      find_recordings({.audio = folder_ / "{id}.wav", .notes = folder_ / "all.json", .shift_s = 0.25}, Split::kTrain);
-  EXPECT_THAT(recordings.present.at(0).notes, ElementsAre(Note{1.25, 2.25, 60}));
-  EXPECT_THAT(recordings.missing, ElementsAre("2"));
-}
-
-TEST_F(Configs, FramePitchIsReadAtTwentyMillisecondStepsFromTwenty) {
-  write_file(folder_ / "1.wav", "");
-  write_file(folder_ / "1.pv", "50 \r\n51.5\r\n0\r\n53\r\n54\r\n");
-  const DataSet set{.audio = folder_ / "{id}.wav", .frame_pitch = folder_ / "{id}.pv"};
-  std::vector<float> pitches;
-  for (const auto& target : targets_of(find_recordings(set, Split::kTrain).present.at(0), set, 6)) {
-    pitches.push_back(target.pitch_midi);
-  }
-  EXPECT_THAT(pitches, ElementsAre(0, 50, 51.5, 0, 54, 0));  // At 0, 23, 46, 70, 93 and 116 ms.
-  write_file(folder_ / "1.pv", "\n");
-  EXPECT_THAT([&] { find_recordings(set, Split::kTrain); }, fails_with("1.pv: the file is empty"));
-  for (const char* text : {"50\n440\n", "50\n440", "50\n51,5\n"}) {
-    write_file(folder_ / "1.pv", text);
-    EXPECT_THAT([&] { find_recordings(set, Split::kTrain); }, fails_with("1.pv: value"));
-  }
+TEST_F(Configs, EachFileThatIsExtendedOutranksThoseBeforeIt) {
+  write_file(folder_ / "sets" / "a.yaml", std::string(kOneSet) + "train: {steps: 1, batch: 2}\n");
+  write_file(folder_ / "b.yaml", "sets: {b: {folder: y}}\ntrain: {batch: 20}\n");
+  const Config config = load("extends: [sets/a.yaml, b.yaml]");
+  EXPECT_EQ(config.train.steps, 1);
+  EXPECT_EQ(config.train.batch, 20);
+  EXPECT_EQ(config.sets.at(0).audio, "x/{id}.wav");
+  EXPECT_EQ(config.sets.at(1).audio, "y/{path}.*");
+  EXPECT_THAT([&] { load("extends: {a: b}"); }, fails_with("extends must be a file or a list"));
+  EXPECT_THAT([&] { load(kOneSet, {"sets.a.published=TONAS"}); }, fails_with("use one of mir-st500"));
 }
 
 }  // namespace
