@@ -31,7 +31,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(hwy REQUIRED)
 find_package(pugixml REQUIRED)
 
-foreach(folder base kernels audio notes infer labels)
+foreach(folder base kernels audio scores notes infer labels)
   add_subdirectory(${folder})
 endforeach()
 if(NEUME_TORCH)

@@ -76,12 +76,13 @@ void declare_channel(CLI::App& app, int& channel) {
 }
 
 Batch::Batch(const std::string& label, const Inputs& inputs, std::span<const Destination> destinations, bool force,
-             std::span<const fs::path> also_read)
+             std::span<const fs::path> also_read, const std::function<bool(const Input&)>& is_done)
     : progress_(label) {
   check_nothing_is_lost(inputs.files, destinations, also_read);
   std::ranges::for_each(destinations, check_writable);
   for (const std::string& error : inputs.errors) report_failure(error);
   for (const Input& input : inputs.files) {
+    if (is_done && is_done(input)) continue;
     const auto taken = std::ranges::find_if(destinations, [&](const Destination& destination) {
       return !force && !destination.is_single() && is_there(destination.path_for(input));
     });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,8 +31,9 @@ class Batch {
  public:
   /// Throws before any work if a result would replace an input, one of `also_read` or another result, or if its place
   /// cannot be written. Without `force`, an input fails if its result would replace a file that the user did not name.
+  /// Inputs that are done already are left out.
   Batch(const std::string& label, const Inputs& inputs, std::span<const Destination> destinations, bool force,
-        std::span<const std::filesystem::path> also_read = {});
+        std::span<const std::filesystem::path> also_read = {}, const std::function<bool(const Input&)>& is_done = {});
 
   /// Those that are left to run.
   const std::vector<Input>& inputs() const { return inputs_; }

@@ -5,6 +5,7 @@
 #include "cli/choice.h"
 #include "cli/command.h"
 #include "cli/note_options.h"
+#include "cli/write_options.h"
 
 namespace neume::cli {
 namespace {
@@ -14,15 +15,12 @@ struct ConvertArguments {
   NoteReadOptions options;
   std::optional<NoteFormat> format;
   std::optional<std::string> song;
+  WriteOptions writing;
 };
 
 int convert(const ConvertArguments& arguments) {
-  const auto& [input, output, options, chosen_format, song] = arguments;
-  const auto format = chosen_format ? chosen_format : note_format_of(output);
-  if (!format) {
-    fail<UsageError>("{}: the name gives no format; add --format with one of {}", output.string(),
-                     fmt::join(std::views::keys(kNoteFormats), ", "));
-  }
+  const auto& [input, output, options, chosen_format, song, writing] = arguments;
+  check_write_options(writing, output_format(output, chosen_format));
   if (std::error_code missing; output != "-" && std::filesystem::equivalent(input, output, missing)) {
     fail<UsageError>("{}: is the input; choose another output", output.string());
   }
@@ -32,11 +30,13 @@ int convert(const ConvertArguments& arguments) {
     std::erase_if(songs, [&](const Song& other) { return other.id != *arguments.song; });
     if (songs.empty()) fail("{}: holds no song '{}'", input.string(), *song);
   }
-  if (songs.size() != 1 && !holds_many_songs(*format)) {
+  const NoteFormat format =
+      output_format(output, chosen_format, songs.empty() ? std::nullopt : original_format(songs[0]));
+  if (songs.size() != 1 && !holds_many_songs(format)) {
     fail<UsageError>("{}: holds {} songs, and a {} file holds one; choose it with --song ID", input.string(),
-                     songs.size(), name_of(kNoteFormats, *format));
+                     songs.size(), name_of(kNoteFormats, format));
   }
-  const std::string bytes = format_songs(songs, *format);
+  const std::string bytes = format_songs(songs, format, writing);
   if (output == "-") {
     print(bytes);
   } else {
@@ -54,6 +54,12 @@ Action convert_command(CLI::App& app) {
   add_choice(app, "--format", kNoteFormats, arguments->format, "The format to write (default: by the extension of -o)");
   app.add_option("--song", arguments->song, "Take one song from a file of many")->type_name("ID");
   add_note_read_options(app, "--", arguments->options);
+  add_write_options(app, arguments->writing);
+  app.footer(
+      "Examples:\n"
+      "  neume convert take.mid -o take.musicxml --tempo auto\n"
+      "  neume convert arrangement.mid --track MELODY --transpose -12 -o melody.tsv\n"
+      "  neume convert take.csv --format audacity -o labels.txt");
   return [arguments] { return convert(*arguments); };
 }
 

@@ -12,7 +12,8 @@ inline void add_note_read_options(CLI::App& app, const std::string& prefix, Note
   options.option_prefix = prefix;
   app.add_option(prefix + "columns", options.columns, "What the columns hold, such as onset,duration,hz")
       ->type_name("LIST");
-  app.add_option(prefix + "track", options.track, "The MIDI track to read (default: all)")->type_name("NAME|N");
+  app.add_option(prefix + "track", options.track, "The MIDI track, MusicXML part or UltraStar voice (default: all)")
+      ->type_name("NAME|N");
 }
 
 }  // namespace neume::cli

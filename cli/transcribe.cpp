@@ -1,43 +1,35 @@
-#include <map>
 #include <memory>
-#include <optional>
+#include <set>
 
-#include "base/files.h"
 #include "cli/batch.h"
 #include "cli/choice.h"
+#include "cli/note_options.h"
+#include "cli/note_output.h"
+#include "cli/segment_source.h"
+#include "cli/write_options.h"
 #include "infer/frame_finder.h"
 #include "neume/transcriber.h"
-#include "notes/note_files.h"
+#include "notes/segments.h"
 #include "notes/text.h"
 
 namespace neume::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Kind = Destination::Kind;
 
 constexpr Names<bool, 2> kForcesFp32{{{"auto", false}, {"fp32", true}}};
 
 struct TranscribeArguments {
   BatchArguments batch;
   std::string model = kDefaultModel;
-  std::optional<NoteFormat> format;
+  NoteOutputArguments output;
   std::string pitch_curve;
   RunOptions run;
   TranscribeOptions notes;
+  fs::path segments;
+  NoteReadOptions segment_reading;
+  bool no_slurs = false;
 };
-
-NoteFormat choose_format(const std::optional<NoteFormat>& given, const Destination& destination, bool many) {
-  if (destination.kind == Kind::kStandardOutput) return given.value_or(many ? NoteFormat::kJson : NoteFormat::kTsv);
-  if (destination.kind != Kind::kFile) return given.value_or(NoteFormat::kMidi);
-  const std::string name = destination.path.string();
-  const auto implied = note_format_of(destination.path);
-  if (!given && !implied) fail<UsageError>("{}: unknown extension; give --format, or end a folder's name with /", name);
-  if (given && implied && given != implied && destination.path.extension() != ".txt") {
-    fail<UsageError>("{}: its extension disagrees with --format {}", name, name_of(kNoteFormats, *given));
-  }
-  return given ? *given : *implied;
-}
 
 std::string format_pitch_curve(std::span<const PitchPoint> curve) {
   std::string text = "time,pitch,confidence\n";
@@ -48,65 +40,101 @@ std::string format_pitch_curve(std::span<const PitchPoint> curve) {
   return text;
 }
 
-void write(const Destination& destination, const Input& input, std::string_view bytes) {
-  destination.kind == Kind::kStandardOutput ? print(bytes) : write_file(destination.path_for(input), bytes);
+/// The place of the notes and, if it is wanted, of the pitch curve.
+std::vector<Destination> destinations_of(const NoteOutput& output, const std::string& pitch_curve,
+                                         const Inputs& inputs) {
+  std::vector destinations{output.destination()};
+  if (pitch_curve.empty()) return destinations;
+  Destination& curve = destinations.emplace_back(pitch_curve);
+  curve.extension = ".pitch.csv";
+  if (curve.is_single() && inputs.files.size() > 1) fail<UsageError>("for many songs, give --pitch-curve a folder");
+  return destinations;
 }
 
-/// The places of the notes and, if it is wanted, of the pitch curve.
-struct Outputs {
-  Outputs(const TranscribeArguments& arguments, const Inputs& inputs) {
-    const bool piped = arguments.batch.output.empty() && !inputs.many && inputs.files.front().is_standard();
-    Destination& notes = destinations.emplace_back(piped ? "-" : arguments.batch.output);
-    format = choose_format(arguments.format, notes, inputs.many);
-    notes.extension = fmt::format(".{}", name_of(kNoteFormats, format));
-    if (notes.is_single() && inputs.files.size() > 1 && !holds_many_songs(format)) {
-      fail<UsageError>("a {} file holds one song, not {}; use json or csv, or give -o a folder", notes.extension,
-                       inputs.files.size());
-    }
-    if (arguments.pitch_curve.empty()) return;
-    Destination& curve = destinations.emplace_back(arguments.pitch_curve);
-    curve.extension = ".pitch.csv";
-    if (curve.is_single() && inputs.files.size() > 1) fail<UsageError>("for many songs, give --pitch-curve a folder");
+/// The batch's inputs, less those that lack the segments that were asked for.
+std::vector<Input> inputs_to_run(Batch& batch, const Inputs& inputs, const SegmentSource& segments) {
+  std::vector<Input> kept;
+  for (const Input& input : batch.inputs()) {
+    segments.given() && segments.find(input) == nullptr ? batch.report_failure(segments.failure(input))
+                                                        : kept.push_back(input);
   }
+  std::set<const Song*> used;
+  for (const Input& input : inputs.files) used.insert(segments.find(input));
+  const auto is_unused = [&](const Song& song) { return !used.contains(&song); };
+  if (const auto first = std::ranges::find_if(segments.songs(), is_unused); first != segments.songs().end()) {
+    batch.warn(fmt::format("{}: no recording was given for {} of its songs, such as {}", segments.files()[0].string(),
+                           std::ranges::count_if(segments.songs(), is_unused), in_quotes(first->id)));
+  }
+  return kept;
+}
 
-  std::vector<Destination> destinations;
-  NoteFormat format;
-};
+Song filled_song(Song song, const Transcription& sung, const TranscribeArguments& arguments, const Input& input,
+                 Batch& batch) {
+  const std::size_t wanted = song.notes.size();
+  try {
+    song.notes = fill_segments(song.notes, sung.notes, sung.pitch_curve,
+                               {!arguments.no_slurs, arguments.notes.pitch == Pitch::kScore});
+  } catch (const Error& error) {
+    fail("{}: {}", input.path.string(), error.what());
+  }
+  std::set<int> filled;
+  for (const Note& note : song.notes) filled.insert(note.segment);
+  if (filled.size() < wanted) {
+    batch.warn(fmt::format("{}: no pitch in {} of {} segments, which become rests", input.path.string(),
+                           wanted - filled.size(), wanted));
+  }
+  return song;
+}
 
-int transcribe(TranscribeArguments& arguments) {
+int transcribe(const TranscribeArguments& arguments) {
   const Inputs inputs = find_inputs(arguments.batch.audio);
-  const Outputs outputs(arguments, inputs);
-  const Destination& notes = outputs.destinations.front();
-  arguments.notes.pitch_curve = !arguments.pitch_curve.empty();
+  const SegmentSource segments(arguments.segments, arguments.segment_reading, inputs);
+  NoteOutput output(arguments.batch.output, arguments.output, inputs, segments);
+  const std::vector<Destination> destinations = destinations_of(output, arguments.pitch_curve, inputs);
   const Transcriber transcriber(arguments.model, arguments.run);
-  std::vector models{find_checkpoint(arguments.model)};
-  if (arguments.notes.separate) models.push_back(find_checkpoint(arguments.run.separator));
-  Batch batch("Transcribing", inputs, outputs.destinations, arguments.batch.force, models);
+  std::vector<fs::path> also_read = segments.files();
+  also_read.push_back(find_checkpoint(arguments.model));
+  if (arguments.notes.separate) also_read.push_back(find_checkpoint(arguments.run.separator));
+  Batch batch("Transcribing", inputs, destinations, arguments.batch.force, also_read,
+              std::bind_front(&NoteOutput::is_done, &output));
 
+  const std::vector<Input> running = inputs_to_run(batch, inputs, segments);
   std::vector<fs::path> files;
-  for (const Input& input : batch.inputs()) files.push_back(input.path);
-  std::map<std::size_t, Song> gathered;
+  files.reserve(running.size());
+  for (const Input& input : running) files.push_back(input.path);
+  TranscribeOptions options = arguments.notes;
+  options.pitch_curve = !arguments.pitch_curve.empty() || arguments.output.options.bends || segments.given();
+  if (segments.given()) options.pitch = Pitch::kSung;
+  options.on_progress = std::bind_front(&Batch::advance, &batch);
+  options.on_warning = std::bind_front(&Batch::warn, &batch);
+
   const auto take = [&](std::size_t index, Transcription result) {
     if (!result.error.empty()) return batch.report_failure(result.error);
-    const Input& input = batch.inputs()[index];
-    Song song{input.id, std::move(result.notes)};
-    if (notes.is_single()) {
-      gathered.emplace(index, std::move(song));
-    } else {
-      write(notes, input, format_songs({&song, 1}, outputs.format));
-    }
-    if (arguments.notes.pitch_curve) write(outputs.destinations.back(), input, format_pitch_curve(result.pitch_curve));
+    const Input& input = running[index];
+    Song song = segments.given() ? filled_song(*segments.find(input), result, arguments, input, batch)
+                                 : Song{input.id, std::move(result.notes)};
+    if (destinations.size() > 1) write_result(destinations[1], input, format_pitch_curve(result.pitch_curve));
+    song.pitch_curve = std::move(result.pitch_curve);
+    if (!input.is_standard()) song.audio_name = input.path.filename().string();
+    output.add(input, std::move(song));
   };
-  arguments.notes.on_progress = std::bind_front(&Batch::advance, &batch);
-  arguments.notes.on_warning = std::bind_front(&Batch::warn, &batch);
-  transcriber.transcribe_all(files, arguments.notes, take);
+  transcriber.transcribe_all(files, options, take);
   batch.end_progress();
-
-  std::vector<Song> songs;
-  songs.reserve(gathered.size());
-  for (auto& [index, song] : gathered) songs.push_back(std::move(song));
-  if (!songs.empty()) write(notes, {}, format_songs(songs, outputs.format));
+  output.finish();
   return batch.exit_code();
+}
+
+void declare_segments(CLI::App& app, TranscribeArguments& arguments) {
+  CLI::Option* segments = app.add_option("--segments", arguments.segments,
+                                         "Keep the timing and lyrics of this file or folder, and fill in the pitch")
+                              ->type_name("FILE|DIR")
+                              ->excludes("--start")
+                              ->excludes("--end")
+                              ->group("Segments");
+  app.add_flag("--no-slurs", arguments.no_slurs, "Never split a segment where its pitch changes");
+  add_note_read_options(app, "--segments-", arguments.segment_reading);
+  for (const char* name : {"--no-slurs", "--segments-columns", "--segments-track"})
+    app.get_option(name)->needs(segments)->group("Segments");
 }
 
 }  // namespace
@@ -116,7 +144,8 @@ Action transcribe_command(CLI::App& app) {
   RunOptions& run = arguments->run;
   TranscribeOptions& notes = arguments->notes;
   arguments->batch.declare(app, "A note file, a folder, or - for standard output (default: beside each input)");
-  add_choice(app, "--format", kNoteFormats, arguments->format, "Default: the extension of -o, or mid");
+  add_choice(app, "--format", kNoteFormats, arguments->output.format, "Default: the extension of -o, or mid");
+  app.add_flag("--skip-existing", arguments->output.skip_existing, "Resume: leave out inputs whose notes are there");
   app.add_option("--model", arguments->model, "A shipped model or a checkpoint file")->capture_default_str();
   add_choice(app, "--pitch", kPitches, notes.pitch, "Whole semitones in the singer's tuning, or fractional")
       ->default_str(std::string(name_of(kPitches, notes.pitch)));
@@ -134,6 +163,14 @@ Action transcribe_command(CLI::App& app) {
   add_choice(app, "--engine", kEngines, run.engine, "Default: fused if the model has such an engine");
   add_choice(app, "--precision", kForcesFp32, run.force_fp32, "Default: the fastest that the device has");
   declare_machine(app, run.device, run.threads);
+  add_write_options(app, arguments->output.options);
+  declare_segments(app, *arguments);
+  app.footer(
+      "Examples:\n"
+      "  neume transcribe song.mp3\n"
+      "  neume transcribe take.wav --tempo 96 --quantize 1/16 --bends\n"
+      "  neume transcribe take.wav -o take.musicxml --time-signature 3/4\n"
+      "  neume transcribe wavs/ --segments transcriptions.csv -o filled.csv --skip-existing");
   return [arguments] { return transcribe(*arguments); };
 }
 

@@ -1,1 +1,1 @@
-neume_library(notes PUBLIC neume_base PRIVATE nlohmann_json::nlohmann_json)
+neume_library(notes PUBLIC neume_base neume_scores PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml)

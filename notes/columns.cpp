@@ -26,7 +26,9 @@ constexpr std::pair<std::string_view, Columns::Role> kAliases[] = {
     {"pitchhz", kHertz},     {"frequencyhz", kHertz}, {"frequency", kHertz},
     {"freqhz", kHertz},      {"freq", kHertz},        {"f0hz", kHertz},
     {"f0", kHertz},          {"note", kPitch},        {"confidence", kConfidence},
-    {"song", kSong},         {"songid", kSong}};
+    {"song", kSong},         {"songid", kSong},       {"lyric", kLyric},
+    {"lyrics", kLyric},      {"syllable", kLyric},    {"text", kLyric},
+    {"word", kLyric},        {"label", kLyric}};
 constexpr std::size_t kUnknown = std::size(kAliases);
 
 /// A name's place in `kAliases`. Case and punctuation do not count, and a time may add "time" and "seconds".
@@ -47,8 +49,10 @@ std::size_t find_alias(std::string_view name) {
 
 }  // namespace
 
-Columns::Columns(const NoteReadOptions& options, std::span<const std::string> header)
-    : option_(options.option_prefix + "columns"), assumed_(options.columns.empty() && header.empty()) {
+Columns::Columns(const NoteReadOptions& options, std::span<const std::string> header, bool pitched)
+    : option_(options.option_prefix + "columns"),
+      assumed_(options.columns.empty() && header.empty()),
+      pitched_(pitched) {
   if (options.columns.empty() && !header.empty()) {
     try {
       assign(header);
@@ -64,8 +68,8 @@ Columns::Columns(const NoteReadOptions& options, std::span<const std::string> he
     }
     assign(names);
   } catch (const Error& error) {
-    fail<UsageError>("{} {}; list onset, offset or duration, pitch or hz, and any of confidence, song and _", option_,
-                     error.what());
+    fail<UsageError>("{} {}; list onset, offset or duration, pitch or hz, and any of confidence, song, lyric and _",
+                     option_, error.what());
   }
 }
 
@@ -88,7 +92,7 @@ void Columns::assign(std::span<const std::string> names) {
   positions_[best[kPitch] < best[kHertz] ? kHertz : kPitch].reset();
   if (!positions_[kOnset]) fail("has no onset in seconds");
   if (!positions_[kOffset] && !positions_[kDuration]) fail("has no offset or duration in seconds");
-  if (!positions_[kPitch] && !positions_[kHertz]) fail("has no pitch");
+  if (pitched_ && !positions_[kPitch] && !positions_[kHertz]) fail("has no pitch");
 }
 
 Note Columns::note(std::size_t values,
@@ -112,6 +116,7 @@ Note Columns::note(std::size_t values,
          positions_[kOffset] ? "; if it is a duration, " + advice("onset,duration,pitch") : "");
   }
 
+  if (!pitched_) return note;
   if (positions_[kPitch]) {
     note.pitch_midi = required(kPitch, "pitch");
     if (note.pitch_midi < 0 || note.pitch_midi > 127) {
@@ -131,7 +136,7 @@ Note Columns::note(std::size_t values,
 
 void Columns::check_plausible(std::span<const Note> notes, std::size_t values) const {
   constexpr double kLowestAudibleMidi = 12;
-  if (!assumed_ || notes.empty()) return;
+  if (!assumed_ || !pitched_ || notes.empty()) return;
   if (values > size_ && std::ranges::all_of(notes, [](const Note& n) { return n.onset_s == std::floor(n.onset_s); })) {
     fail("the first of {} values is always a whole number, and may not be the onset; {}", values,
          advice("_,onset,offset,pitch"));

@@ -15,10 +15,11 @@ namespace neume {
 /// Which value of a row is which part of a note, and how a row becomes a checked note.
 class Columns {
  public:
-  enum Role { kOnset, kOffset, kDuration, kPitch, kHertz, kConfidence, kSong, kRoles };
+  enum Role { kOnset, kOffset, kDuration, kPitch, kHertz, kConfidence, kSong, kLyric, kRoles };
 
-  /// As `options.columns` says, or else as the header does, or else onset, offset and pitch.
-  explicit Columns(const NoteReadOptions& options, std::span<const std::string> header = {});
+  /// As `options.columns` says, or else as the header does, or else onset, offset and pitch. Unless
+  /// `pitched`, no pitch is needed or read.
+  explicit Columns(const NoteReadOptions& options, std::span<const std::string> header = {}, bool pitched = true);
 
   /// How many of `names` stand for a role.
   static std::size_t count_known(std::span<const std::string> names);
@@ -45,7 +46,7 @@ class Columns {
   std::string option_;
   std::array<std::optional<std::size_t>, kRoles> positions_;
   std::size_t size_ = 0;
-  bool assumed_ = false;
+  bool assumed_ = false, pitched_ = true;
 };
 
 }  // namespace neume

@@ -62,6 +62,12 @@ bool RowReader::next(Row& row) {
   return !row.fields.empty();
 }
 
+std::string in_csv_quotes(std::string_view text) {
+  std::string field = "\"";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  return field + '"';
+}
+
 std::vector<std::string> split_row(std::string_view text, char separator) {
   Row row;
   RowReader(text, separator).next(row);

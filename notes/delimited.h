@@ -32,6 +32,9 @@ class RowReader {
   std::size_t line_ = 1;
 };
 
+/// Between double quotes, with those in it doubled.
+std::string in_csv_quotes(std::string_view text);
+
 /// The fields of a single row.
 std::vector<std::string> split_row(std::string_view text, char separator);
 

@@ -116,6 +116,8 @@ std::string json_string(std::string_view text) {
   return json(text).dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
+std::string as_utf8(std::string_view text) { return json::parse(json_string(text)).get<std::string>(); }
+
 std::string format_json(std::span<const Song> songs) {
   std::string text = "{";
   for (const Song& song : songs) {

@@ -1,12 +1,16 @@
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <utility>
 
 #include "base/error.h"
+#include "notes/arrange.h"
 #include "notes/formats.h"
+#include "notes/lyrics.h"
 #include "notes/midi.h"
 #include "notes/text.h"
+#include "notes/tracks.h"
 
 namespace neume {
 namespace {
@@ -53,25 +57,47 @@ class Bytes {
 
 struct TickNote {
   std::uint64_t on, off;
-  int key;
+  int key, velocity;
 };
 
 struct Track {
   std::string name;
   std::vector<TickNote> notes;
+  std::map<std::uint64_t, std::string> lyrics;
 };
 
 /// Microseconds a quarter note, by the tick where each tempo starts.
 using Tempos = std::map<std::uint64_t, std::uint32_t>;
 
+/// What any track may say of the whole song.
+struct Conductor {
+  Tempos tempos;
+  std::map<std::uint64_t, TimeSignature> metres;
+  std::optional<Key> key;
+};
+
+void read_meta(int kind, std::size_t size, Bytes data, std::uint64_t tick, Track& track, Conductor& conductor) {
+  if (kind == midi::kTrackName && track.name.empty()) track.name = trimmed(data.take(size));
+  if (kind == midi::kLyric) track.lyrics[tick] += trimmed(data.take(size));
+  if (kind == midi::kTempo && (conductor.tempos[tick] = data.big_endian(3)) == 0) {
+    fail("byte {}: a MIDI tempo is zero", data.position() - 3);
+  }
+  if ((kind != midi::kTimeSignature && kind != midi::kKeySignature) || size < 2) return;
+  const int first = data.byte(), second = data.byte();
+  if (kind == midi::kTimeSignature) conductor.metres[tick] = {first, 1 << std::min(second, 8)};
+  const int fifths = first < 128 ? first : first - 256;
+  if (kind == midi::kKeySignature && !conductor.key && std::abs(fifths) <= 7) conductor.key = Key{fifths, second == 1};
+}
+
 /// A note-off ends the oldest note of its channel and key. A note with none lasts to the end of its track.
-Track read_track(Bytes bytes, Tempos& tempos) {
+Track read_track(Bytes bytes, Conductor& conductor) {
   Track track;
-  std::multimap<int, std::uint64_t> sounding;
+  std::multimap<int, std::size_t> sounding;
   std::uint64_t tick = 0;
-  const auto end_note = [&](auto note) {
-    track.notes.push_back({note->second, std::max(tick, note->second + 1), note->first % midi::kKeys});
-    sounding.erase(note);
+  const auto end_note = [&](auto entry) {
+    TickNote& note = track.notes[entry->second];
+    note.off = std::max(tick, note.on + 1);
+    sounding.erase(entry);
   };
 
   for (int status = 0; !bytes.empty();) {
@@ -80,13 +106,8 @@ Track read_track(Bytes bytes, Tempos& tempos) {
     if (first == midi::kMeta) {
       const int kind = bytes.byte();
       const std::uint32_t size = bytes.variable_length();
-      Bytes data = bytes.part(size);
+      read_meta(kind, size, bytes.part(size), tick, track, conductor);
       if (kind == midi::kEndOfTrack) break;
-      if (kind == midi::kTrackName && track.name.empty()) track.name = trimmed(data.take(size));
-      if (kind == midi::kTempo) {
-        tempos[tick] = data.big_endian(3);
-        if (tempos[tick] == 0) fail("byte {}: a MIDI tempo is zero", data.position() - 3);
-      }
     } else if (first == midi::kSystemExclusive || first == midi::kEscape) {
       bytes.take(bytes.variable_length());
     } else {
@@ -99,7 +120,8 @@ Track read_track(Bytes bytes, Tempos& tempos) {
       if (key >= midi::kKeys) fail("byte {}: {} is not a MIDI pitch", bytes.position() - 2, key);
       const int slot = channel * midi::kKeys + key;
       if (kind == midi::kNoteOn && velocity > 0) {
-        sounding.emplace(slot, tick);
+        sounding.emplace(slot, track.notes.size());
+        track.notes.push_back({tick, tick, key, velocity});
       } else if (const auto oldest = sounding.lower_bound(slot); oldest != sounding.end() && oldest->first == slot) {
         end_note(oldest);
       }
@@ -138,48 +160,76 @@ class Clock {
   std::vector<Span> spans_;
 };
 
-void keep_chosen(std::vector<Track>& tracks, const NoteReadOptions& options) {
-  const std::string wanted = lower_case(options.track);
-  std::vector<Track> by_name, by_number;
-  std::vector<std::string> choices;
-  for (std::size_t i = 0; i < tracks.size(); ++i) {
-    if (!tracks[i].notes.empty()) choices.push_back(fmt::format("{} {}", i + 1, in_quotes(tracks[i].name)));
-    if (lower_case(tracks[i].name) == wanted) by_name.push_back(tracks[i]);
-    if (std::to_string(i + 1) == wanted) by_number.push_back(tracks[i]);
+/// A lyric belongs to the first note that starts with it.
+std::vector<Note> timed_notes(Track& track, const Clock& clock) {
+  const bool plain =
+      std::ranges::all_of(track.notes, [](const TickNote& n) { return n.velocity == midi::kPlainVelocity; });
+  std::vector<Note> notes;
+  for (const auto [on, off, key, velocity] : track.notes) {
+    Note& note = notes.emplace_back(Note{clock.seconds(on), clock.seconds(off), static_cast<double>(key)});
+    if (!plain) note.loudness_db = midi::kVelocityDecadeDb * std::log10(1.0 * velocity / midi::kFullVelocity);
+    if (auto lyric = track.lyrics.extract(on)) note.lyric = std::move(lyric.mapped());
   }
-  tracks = std::move(by_number.empty() ? by_name : by_number);
-  if (tracks.empty()) {
-    fail("{}track is {}; the tracks with notes are: {}", options.option_prefix, in_quotes(options.track),
-         fmt::join(choices, ", "));
+  mark_slurs(notes);
+  return notes;
+}
+
+/// Takes the time signature that lasts longest. Programs that know no tempo write the default, and no signature.
+void read_beats(const Conductor& conductor, const Clock& clock, std::uint32_t division, std::uint64_t end, Song& song) {
+  const auto is_default = [](const auto& tempo) { return tempo.second == midi::kDefaultQuarterUs; };
+  if (conductor.metres.empty() && std::ranges::all_of(conductor.tempos, is_default)) return;
+  std::vector<Anchor> anchors{{0, 0}};
+  const auto add = [&](std::uint64_t tick) {
+    anchors.push_back({static_cast<double>(tick) / division, clock.seconds(tick)});
+  };
+  for (const auto& [tick, quarter_us] : conductor.tempos) {
+    if (tick > 0) add(tick);
+    end = std::max(end, tick);
+  }
+  add(end + division);
+  set_tempo_map(song, anchors);
+
+  song.downbeat_s = 0;
+  std::uint64_t longest = 0;
+  end += division;
+  for (const auto& [tick, metre] : std::views::reverse(conductor.metres)) {
+    if (tick >= end) continue;
+    if (end - tick > longest && metre.is_supported() && metre.beats > 1) {
+      longest = end - tick;
+      song.time_signature = metre;
+      song.downbeat_s = clock.seconds(tick);
+    }
+    end = tick;
   }
 }
 
 }  // namespace
 
-std::vector<Note> parse_midi(std::string_view bytes, const NoteReadOptions& options) {
+Song parse_midi(std::string_view bytes, const std::string& id, const NoteReadOptions& options) {
   if (!bytes.starts_with("MThd")) fail("is not a MIDI file");
   Bytes file(bytes.substr(4), 4);
   Bytes header = file.part(file.big_endian(4));
   const std::uint32_t type = header.big_endian(2), count = header.big_endian(2), division = header.big_endian(2);
   if (type > 1) fail("is a MIDI file of type {}; save it as type 0 or 1", type);
 
-  Tempos tempos;
+  Conductor conductor;
   std::vector<Track> tracks;
   while (tracks.size() < count) {
     const std::string_view kind = file.take(4);
     const Bytes chunk = file.part(file.big_endian(4));
-    if (kind == "MTrk") tracks.push_back(read_track(chunk, tempos));
+    if (kind == "MTrk") tracks.push_back(read_track(chunk, conductor));
   }
-  if (!options.track.empty()) keep_chosen(tracks, options);
 
-  const Clock clock(division, tempos);
-  std::vector<Note> notes;
-  for (const Track& track : tracks) {
-    for (const auto [on, off, key] : track.notes) {
-      notes.push_back({clock.seconds(on), clock.seconds(off), static_cast<double>(key)});
-    }
+  const Clock clock(division, conductor.tempos);
+  std::vector<NamedTrack> timed;
+  std::uint64_t end = 0;
+  for (Track& track : tracks) {
+    timed.push_back({track.name, timed_notes(track, clock)});
+    for (const TickNote& note : track.notes) end = std::max(end, note.off);
   }
-  return notes;
+  Song song{.id = id, .notes = notes_of_tracks(timed, options), .key = conductor.key, .full_velocity_db = 0};
+  if (division < 0x8000) read_beats(conductor, clock, division, end, song);
+  return song;
 }
 
 }  // namespace neume

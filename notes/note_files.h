@@ -12,6 +12,7 @@
 #include "neume/note.h"
 #include "neume/write_options.h"
 #include "scores/signatures.h"
+#include "scores/timeline.h"
 
 namespace neume {
 
@@ -30,6 +31,9 @@ struct Song {
   std::optional<double> full_velocity_db;
   /// The rest of the UltraStar chart or DiffSinger row that it came from, which writing that format keeps.
   std::shared_ptr<const Original> original;
+  /// Where the tempo changes, if it does. `tempo_bpm` is then the usual one.
+  std::vector<Anchor> tempo_map;
+  std::string audio_name;  ///< The recording's file name, which a new UltraStar chart states.
 
   bool operator==(const Song&) const = default;
 };
@@ -48,7 +52,8 @@ inline constexpr Names<NoteFormat, 8> kNoteFormats = {{{"mid", NoteFormat::kMidi
 /// The extension that files of this format are given, with its dot.
 std::string extension_of(NoteFormat format);
 
-/// The format that a file's extension stands for, in any letter case. `.midi` is MIDI and `.txt` is TSV.
+/// The format that a file's extension stands for, in any letter case. `.midi` is MIDI, `.xml` is MusicXML, and `.txt`
+/// is TSV. Reading goes by content.
 std::optional<NoteFormat> note_format_of(const std::filesystem::path& path);
 
 /// The format to write `path` in: `given`, or else `source` if the extension is its own, or else the extension's.
@@ -69,6 +74,9 @@ struct NoteReadOptions {
   /// What messages put before "columns" and "track" to name the option that settles an ambiguity.
   std::string option_prefix = "--";
 };
+
+/// UltraStar or DiffSinger, if the song was read from such a file.
+std::optional<NoteFormat> original_format(const Song& song);
 
 /// The songs of a note file in the file's order, each with its notes in order of onset. A file that holds no ids gives
 /// one song, whose id is the file's stem. Throws an `Error` that names the file, the place in it and the cause.

@@ -5,6 +5,8 @@
 #include "notes/columns.h"
 #include "notes/delimited.h"
 #include "notes/formats.h"
+#include "notes/lyrics.h"
+#include "notes/pitch_names.h"
 #include "notes/table_layout.h"
 #include "notes/text.h"
 
@@ -15,12 +17,10 @@ namespace {
 bool needs_apostrophe(std::string_view text) { return text.find_first_of("=+-@\t\r'") == 0; }
 
 std::string csv_text(std::string_view text) {
-  std::string field = needs_apostrophe(text) ? "\"'" : "\"";
-  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
-  return field + '"';
+  return in_csv_quotes((needs_apostrophe(text) ? "'" : "") + std::string(text));
 }
 
-std::string_view song_id(std::string_view field) {
+std::string_view plain_text(std::string_view field) {
   return field.starts_with('\'') && needs_apostrophe(field.substr(1)) ? field.substr(1) : field;
 }
 
@@ -43,20 +43,46 @@ void check_commas(const Row& row, const Columns& columns) {
        columns.advice("onset,offset,pitch,_"));
 }
 
-Note parse_note(const Row& row, const Columns& columns) {
-  return columns.note(row.fields.size(), [&](std::size_t position, std::string_view name) {
+/// A pitch's name, and the lyric after it, as in an Audacity label.
+std::pair<std::optional<double>, std::string_view> split_label(std::string_view label) {
+  const std::string_view name = label.substr(0, label.find(' '));
+  const auto pitch = parse_pitch_name(name);
+  return {pitch, pitch ? trimmed(label.substr(name.size())) : label};
+}
+
+std::string_view lyric_in(const Row& row, const Columns& columns, Reading reading) {
+  if (const auto place = columns.position(Columns::kLyric))
+    return *place < row.fields.size() ? plain_text(row.fields[*place]) : "";
+  const std::size_t first = columns.position(Columns::kPitch).value_or(row.fields.size());
+  const std::size_t count = columns.assumed() && reading == Reading::kSegments ? 2 : 1;
+  for (const std::string& field : row.fields | std::views::drop(first) | std::views::take(count)) {
+    if (!parse_number(field)) return split_label(field).second;
+  }
+  return "";
+}
+
+Note parse_note(const Row& row, const Columns& columns, Reading reading) {
+  Note note = columns.note(row.fields.size(), [&](std::size_t position, std::string_view name) {
     const std::string& field = row.fields[position];
-    const auto number = parse_number(field);
-    if (!number && !field.empty()) fail("the {}, {}, is not a number", name, in_quotes(field));
+    auto number = parse_number(field);
+    const bool is_pitch = position == columns.position(Columns::kPitch);
+    if (!number && is_pitch) number = split_label(field).first;
+    if (!number && !field.empty()) {
+      fail("the {}, {}, is not a number{}", name, in_quotes(field), is_pitch ? " or a name such as C#4" : "");
+    }
     return number;
   });
+  set_lyric_text(note, lyric_in(row, columns, reading));
+  return note;
 }
 
 }  // namespace
 
-std::vector<Song> parse_table(std::string_view text, const std::string& id, const NoteReadOptions& options) {
-  const TableLayout layout = find_layout(text);
-  const Columns columns = at_line(layout.preamble_line, [&] { return Columns(options, layout.header); });
+std::vector<Song> parse_table(std::string_view text, const std::string& id, const NoteReadOptions& options,
+                              Reading reading) {
+  const bool pitched = reading == Reading::kNotes;
+  const TableLayout layout = find_layout(text, pitched ? 3 : 2);
+  const Columns columns = at_line(layout.preamble_line, [&] { return Columns(options, layout.header, pitched); });
   const auto song_column = columns.position(Columns::kSong);
 
   std::vector<Song> songs;
@@ -73,6 +99,7 @@ std::vector<Song> parse_table(std::string_view text, const std::string& id, cons
   for (Row row; reader.next(row);) {
     const bool starts_with_id = song_column == 0 && row.fields.size() > 1;
     if (is_comment(row) && !starts_with_id) continue;
+    if (columns.assumed() && row.fields[0] == "\\") continue;  // Audacity's range of frequencies.
     if (row.line <= layout.preamble_line) {
       has_title = layout.header.empty();
       continue;
@@ -82,13 +109,13 @@ std::vector<Song> parse_table(std::string_view text, const std::string& id, cons
       if (song_column && (*song_column >= row.fields.size() || row.fields[*song_column].empty())) {
         fail("the song is missing");
       }
-      auto& notes = notes_of(song_column ? song_id(row.fields[*song_column]) : id);
+      auto& notes = notes_of(song_column ? plain_text(row.fields[*song_column]) : id);
       // An id alone is a song with no notes.
       if (song_column && std::ranges::count(row.fields, "") + 1 == std::ssize(row.fields)) return;
       if (columns.assumed()) std::erase(row.fields, "");  // Blank columns, or tabs that line the numbers up.
       if (layout.separator == ',') check_commas(row, columns);
       if (row.fields.size() > columns.size() && parse_number(row.fields[columns.size()])) widest = row.fields.size();
-      notes.push_back(parse_note(row, columns));
+      notes.push_back(parse_note(row, columns, reading));
     });
   }
   if (songs.empty() && has_title) fail("is not a note file: no line holds an onset, an offset and a pitch");
@@ -99,12 +126,28 @@ std::vector<Song> parse_table(std::string_view text, const std::string& id, cons
 
 std::string format_csv(std::span<const Song> songs) {
   const bool with_ids = songs.size() != 1;
-  std::string text = with_ids ? "onset,offset,pitch,confidence,song\n" : "onset,offset,pitch,confidence\n";
+  const bool with_lyrics = std::ranges::any_of(songs, [](const Song& song) {
+    return std::ranges::any_of(song.notes, [](const Note& note) { return !lyric_text(note).empty(); });
+  });
+  std::string text =
+      fmt::format("onset,offset,pitch,confidence{}{}\n", with_lyrics ? ",lyric" : "", with_ids ? ",song" : "");
   for (const Song& song : songs) {
     const std::string ending = with_ids ? ',' + csv_text(song.id) + '\n' : "\n";
-    if (with_ids && song.notes.empty()) text += ",,," + ending;
-    for (const Note& note : song.notes)
-      text += format_note(note, ",") + ',' + format_number(note.confidence, 4) + ending;
+    if (with_ids && song.notes.empty()) text += (with_lyrics ? ",,,," : ",,,") + ending;
+    for (const Note& note : song.notes) {
+      text += format_note(note, ",") + ',' + format_number(note.confidence, 4);
+      text += (with_lyrics ? ',' + csv_text(lyric_text(note)) : "") + ending;
+    }
+  }
+  return text;
+}
+
+std::string format_audacity(const Song& song) {
+  std::string text;
+  for (const Note& note : song.notes) {
+    const std::string numbers = format_note(note, "\t"), lyric = on_one_line(lyric_text(note));
+    text += numbers.substr(0, numbers.rfind('\t') + 1) + pitch_name(note.pitch_midi);
+    text += lyric.empty() ? "\n" : ' ' + lyric + '\n';
   }
   return text;
 }

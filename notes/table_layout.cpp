@@ -14,14 +14,13 @@ namespace {
 
 constexpr std::string_view kSeparators = "\t;,| ";
 constexpr std::size_t kSampleRows = 200;
-constexpr std::size_t kNoteValues = 3;
 
 bool is_number(const std::string& field) { return parse_number(field).has_value(); }
 
 /// Counts no further than a note needs.
-std::size_t count_numbers(const Row& row) {
+std::size_t count_numbers(const Row& row, std::size_t values) {
   if (is_comment(row)) return 0;
-  return std::min<std::size_t>(std::ranges::count_if(row.fields, is_number), kNoteValues);
+  return std::min<std::size_t>(std::ranges::count_if(row.fields, is_number), values);
 }
 
 std::vector<Row> first_rows(std::string_view text, char separator) {
@@ -32,12 +31,12 @@ std::vector<Row> first_rows(std::string_view text, char separator) {
 }
 
 /// The separator that gives the most whole notes, and then the most numbers.
-char find_separator(std::string_view text) {
+char find_separator(std::string_view text, std::size_t values) {
   return std::ranges::max(kSeparators, {}, [&](char separator) {
     std::pair<std::size_t, std::size_t> found;
     for (const Row& row : first_rows(text, separator)) {
-      const std::size_t numbers = count_numbers(row);
-      found.first += numbers == kNoteValues;
+      const std::size_t numbers = count_numbers(row, values);
+      found.first += numbers == values;
       found.second += numbers;
     }
     return found;
@@ -60,17 +59,17 @@ std::vector<std::string> split_header(std::string_view text, char separator) {
 }
 
 /// Takes the last row that names the most of a note's values. Some files separate it differently from the notes.
-void find_header(std::span<const Row> preamble, TableLayout& layout) {
+void find_header(std::span<const Row> preamble, std::size_t values, TableLayout& layout) {
   std::size_t most = 0;
   for (const Row& row : preamble) {
     const auto consider = [&](std::vector<std::string> names, std::size_t least) {
-      const std::size_t known = std::min(Columns::count_known(names), kNoteValues);
-      if (names.size() < kNoteValues || known < std::max(least, most)) return;
+      const std::size_t known = std::min(Columns::count_known(names), values);
+      if (names.size() < values || known < std::max(least, most)) return;
       most = known;
       layout.header = std::move(names);
       layout.preamble_line = row.line;
     };
-    for (const char other : kSeparators) consider(split_header(row.text, other), kNoteValues);
+    for (const char other : kSeparators) consider(split_header(row.text, other), values);
     if (layout.separator != ' ') {
       consider(row.fields, 1);
     } else {
@@ -81,7 +80,7 @@ void find_header(std::span<const Row> preamble, TableLayout& layout) {
 
 /// A note with one bad value is not a title.
 bool is_title(const Row& row) {
-  const auto values = std::span(row.fields).first(std::min(row.fields.size(), kNoteValues));
+  const auto values = std::span(row.fields).first(std::min<std::size_t>(row.fields.size(), 3));
   return is_comment(row) || (!is_number(values[0]) && std::ranges::count_if(values, is_number) < 2);
 }
 
@@ -94,11 +93,12 @@ bool is_comment(const Row& row) {
   return !error_code || std::ranges::none_of(row.fields | std::views::take(2), is_number);
 }
 
-TableLayout find_layout(std::string_view text) {
-  TableLayout layout{.separator = find_separator(text)};
+TableLayout find_layout(std::string_view text, std::size_t values) {
+  TableLayout layout{.separator = find_separator(text, values)};
   std::vector<Row> preamble = first_rows(text, layout.separator);
-  preamble.erase(std::ranges::find(preamble, kNoteValues, count_numbers), preamble.end());
-  find_header(preamble, layout);
+  preamble.erase(std::ranges::find(preamble, values, [&](const Row& row) { return count_numbers(row, values); }),
+                 preamble.end());
+  find_header(preamble, values, layout);
   if (!layout.header.empty()) return layout;
   for (const Row& row : preamble) {
     if (!is_title(row)) break;

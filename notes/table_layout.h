@@ -19,7 +19,7 @@ struct TableLayout {
 /// A row that starts with '#', unless it is a note whose first cell is a spreadsheet's error, such as "#REF!".
 bool is_comment(const Row& row);
 
-/// Works the layout out from the first rows.
-TableLayout find_layout(std::string_view text);
+/// Works the layout out from the first rows. A note has at least so many `values`.
+TableLayout find_layout(std::string_view text, std::size_t values = 3);
 
 }  // namespace neume

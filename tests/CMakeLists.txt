@@ -15,6 +15,7 @@ endfunction()
 
 neume_tests(base neume_base)
 neume_tests(kernels neume_kernels)
+neume_tests(scores neume_scores)
 neume_tests(notes neume_notes)
 neume_tests(audio neume_audio)
 neume_tests(infer neume_infer)

@@ -13,7 +13,8 @@ struct WriteOptions {
 
   /// Quarter notes a minute. If unset, the source file's; or else found, where beats are needed; or else 120.
   std::optional<double> tempo_bpm;
-  bool find_tempo = false;           ///< Finds the tempo from the notes, even if the source file has one.
+  /// Finds the tempo from the notes and follows its changes, near `tempo_bpm` if that is set.
+  bool find_tempo = false;
   std::string time_signature;        ///< Such as "3/4". If empty, the source file's, or 4/4.
   std::optional<double> downbeat_s;  ///< When any one bar starts. If unset, the source file's, or found.
   std::string key;                   ///< Such as "Eb" or "F# minor", or "auto". If empty, the source file's, or found.

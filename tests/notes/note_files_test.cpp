@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <locale>
 #include <ostream>
@@ -34,7 +35,7 @@ class NoteFiles : public testing::Test {
     return read_notes(folder_ / name, options);
   }
   Songs round_trip(const Songs& written, NoteFormat format) const {
-    return songs("song." + std::string(name_of(kNoteFormats, format)), format_songs(written, format));
+    return songs("song" + extension_of(format), format_songs(written, format));
   }
   /// The message that reading gives, or nothing.
   std::string error(const std::string& name, std::string_view bytes, const NoteReadOptions& options = {}) const {
@@ -52,6 +53,9 @@ class NoteFiles : public testing::Test {
 
 const Notes kTune = {{0.5, 1, 60}, {1, 1.75, 62.5}};
 constexpr double kTickS = 1.0 / 1920;
+/// Those that hold any notes, with their times as they are.
+constexpr std::array kExactFormats{NoteFormat::kMidi, NoteFormat::kJson, NoteFormat::kCsv, NoteFormat::kTsv,
+                                   NoteFormat::kAudacity};
 
 TEST_F(NoteFiles, FormatFollowsTheExtension) {
   EXPECT_EQ(note_format_of("歌 #1.final.v2.MID"), NoteFormat::kMidi);
@@ -72,10 +76,15 @@ TEST_F(NoteFiles, TextIsTheSameInALocaleWithDecimalCommas) {
             "onset,offset,pitch,confidence\n0.500000,1.000000,60,0.25\n1.000000,1.750000,62.5,1\n");
   EXPECT_EQ(format_songs(one, NoteFormat::kJson),
             "{\n  \"a\": [\n    [0.500000, 1.000000, 60],\n    [1.000000, 1.750000, 62.5]\n  ]\n}\n");
+  std::vector<std::string> texts;
+  texts.reserve(kNoteFormats.size());
+  for (const auto& [name, format] : kNoteFormats) texts.push_back(format_songs(one, format, {.tempo_bpm = 97.5}));
   std::locale::global(before);
+  for (std::size_t i = 0; i < texts.size(); ++i)
+    EXPECT_EQ(texts[i], format_songs(one, kNoteFormats[i].second, {.tempo_bpm = 97.5}));
 }
 
-TEST_F(NoteFiles, EveryFormatRoundTrips) {
+TEST_F(NoteFiles, OverlappingNotesRoundTrip) {
   // Times on a grid that every format holds exactly, and few pitches, so that notes touch, nest and overlap.
   EXPECT_TRUE(rc::check([&] {
     Notes written(*rc::gen::inRange(0, 15));
@@ -84,7 +93,7 @@ TEST_F(NoteFiles, EveryFormatRoundTrips) {
       note.offset_s = note.onset_s + *rc::gen::inRange(1, 12) / 8.0;
       note.pitch_midi = *rc::gen::inRange(60, 63);
     }
-    for (const auto& [name, format] : kNoteFormats) {
+    for (const NoteFormat format : kExactFormats) {
       Notes read = round_trip({{"song", written}}, format).at(0).notes;
       for (Note& note : read) {
         note.onset_s = std::round(note.onset_s * 1e9) / 1e9;
@@ -94,6 +103,53 @@ TEST_F(NoteFiles, EveryFormatRoundTrips) {
       RC_ASSERT(std::ranges::is_sorted(read, {}, &Note::onset_s));
     }
   }));
+}
+
+TEST_F(NoteFiles, AMelodyAndItsLyricsPassThroughEveryFormat) {
+  const Notes written{{0.5, 1, 60, 1, {}, "hel-"}, {1, 1.25, 62, 1, {}, "", true}, {1.25, 2.75, 61, 1, {}, "lo"},
+                      {3, 3.5, 70, 1, {}, "歌"},   {3.5, 4, 70, 1, {}, "🎤"},      {4, 4.5, 58, 1, {}, "=1+1"},
+                      {5, 6, 57, 1, {}, "<x>&,\""}};
+  for (const auto& [name, format] : kNoteFormats) {
+    const Song song{.id = "a/b", .notes = written, .tempo_bpm = 120};
+    const Notes read = round_trip({song}, format).at(0).notes;
+    ASSERT_EQ(read.size(), written.size()) << name;
+    for (std::size_t i = 0; i < read.size(); ++i) {
+      EXPECT_NEAR(read[i].onset_s, written[i].onset_s, 1e-6) << name;
+      EXPECT_NEAR(read[i].offset_s, written[i].offset_s, 1e-6) << name;
+      EXPECT_EQ(read[i].pitch_midi, written[i].pitch_midi) << name;
+      if (format == NoteFormat::kJson || format == NoteFormat::kTsv || format == NoteFormat::kDiffSinger) continue;
+      EXPECT_EQ(read[i].lyric, written[i].lyric) << name;
+      EXPECT_EQ(read[i].slur, written[i].slur) << name;
+    }
+    EXPECT_EQ(round_trip({{"empty", {}}}, format).at(0).notes, Notes{}) << name;
+  }
+}
+
+TEST_F(NoteFiles, CleanUpComesBeforeTransposing) {
+  const Song song{"a", {{0, 0.05, 60, 1, {}, "la"}, {0.05, 1, 62, 1, {}, "", true}, {1, 2, 80}, {2, 3, 40}}};
+  EXPECT_EQ(arrange(song, {.min_duration_s = 0.1, .min_pitch = 48, .max_pitch = 62, .transpose = 12}).notes,
+            (Notes{{0.05, 1, 74, 1, {}, "la"}}));
+  EXPECT_THAT([&] { arrange(song, {.transpose = 48}); }, fails_with("MIDI pitch 128"));
+}
+
+TEST_F(NoteFiles, MusicXmlIsReadWithItsPickupVoicesAndTempos) {
+  const auto note = [](char step, int duration, std::string_view more = "") {
+    return fmt::format("<note>{}<pitch><step>{}</step><octave>4</octave></pitch><duration>{}</duration></note>", more,
+                       step, duration);
+  };
+  const Song song =
+      songs("a.xml",
+            "<score-partwise><part><measure><attributes><divisions>2</divisions><time><beats>2</beats>"
+            "<beat-type>4</beat-type></time><transpose><chromatic>-12</chromatic></transpose></attributes><sound "
+            "tempo='60'/>" +
+                note('C', 2, "<tie type='start'/>") + "</measure><measure>" + note('C', 2) + note('B', 0, "<grace/>") +
+                "<sound tempo='30'/>" + note('D', 2) + note('F', 2, "<chord/>") +
+                "<backup><duration>4</duration></backup>" + note('G', 1) + "</measure></part></score-partwise>")
+          .at(0);
+  EXPECT_EQ(format_songs({&song, 1}, NoteFormat::kTsv),
+            "0.000000\t2.000000\t48\n1.000000\t1.500000\t55\n2.000000\t4.000000\t50\n2.000000\t4.000000\t53\n");
+  EXPECT_EQ(song.downbeat_s, 1);
+  EXPECT_THAT(error("a.xml", "<score-partwise><part>"), testing::HasSubstr("a.xml: is not valid XML"));
 }
 
 TEST_F(NoteFiles, AnyIdRoundTrips) {
@@ -113,7 +169,8 @@ TEST_F(NoteFiles, IdsStayTextInASpreadsheet) {
 
 TEST_F(NoteFiles, NotesShorterThanATickSurvive) {
   const Notes written = {{1, 1 + 1e-8, 60}, {1 + 1e-8, 2, 60}, {2, 3, 60}};
-  for (const auto& [name, format] : kNoteFormats) {
+  for (const NoteFormat format : kExactFormats) {
+    const std::string_view name = name_of(kNoteFormats, format);
     const Notes read = round_trip({{"song", written}}, format).at(0).notes;
     ASSERT_EQ(read.size(), written.size()) << name;
     for (std::size_t i = 0; i < read.size(); ++i) {
@@ -148,7 +205,7 @@ TEST_F(NoteFiles, TablesAreReadAsPeopleSaveThem) {
            "Take 2 of my song\n\n0.5 1 60\n# a breath\n1 1.75 62.5\n",
            "Onset and pitch labels\n0.5\t1\t60\tla\n1\t1.75\t62.5\t\"la\n",
            "\xEF\xBB\xBFOnsetTime\tOffsetTime\tMidiPitch\n0.5\t1\t60\n1\t1.75\t62.5\n",
-           "2024 session;;\nPITCH;Start (s);Lyric;End (s)\n60;0,5;\"a;\nb\";1\n62,5;1;;1,75\n",
+           "2024 session;;\nPITCH;Start (s);Remark;End (s)\n60;0,5;\"a;\nb\";1\n62,5;1;;1,75\n",
            "onset (s) duration (s) pitch\n0.5 0.5 60\n1 0.75 62.5\n",
            "# onset,offset,note,velocity\n0.5\t1\t60\t80\n1\t1.75\t62.5\t90\n",
            ",note,onset,offset,pitch\n0,C4,0.5,1,60\n1,D4,1,1.75,62.5\n",

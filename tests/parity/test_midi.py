@@ -98,3 +98,54 @@ def test_real_arrangements(our_notes, data_dir):
     assert paths
     for path in paths:
         np.testing.assert_allclose(our_notes(path), mido_notes(path), rtol=0, atol=1e-6, err_msg=path)
+
+
+def timed(path):
+    """Each message with its tick and its time in seconds."""
+    file = mido.MidiFile(path)
+    ticks, seconds = np.cumsum([m.time for m in file.tracks[0]]), np.cumsum([m.time for m in file])
+    return list(zip(file.tracks[0], ticks.tolist(), seconds.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("tempo", [75, 120])
+@pytest.mark.parametrize("options", [[], ["--downbeat", 0.731], ["--rubato"]])
+def test_the_tempo_is_written_in_and_moves_no_note(neume, tmp_path, tempo, options):
+    onsets = np.cumsum(np.random.default_rng(0).uniform(0.2, 3, 200))
+    notes = [[onset, onset + 0.15, 60] for onset in onsets]
+    (tmp_path / "a.json").write_text(json.dumps(notes))
+    neume("convert", tmp_path / "a.json", "-o", tmp_path / "a.mid", "--tempo", tempo, *options)
+    np.testing.assert_allclose(mido_notes(tmp_path / "a.mid"), notes, rtol=0, atol=0.001)
+    tempos = [m.tempo for m, _, _ in timed(tmp_path / "a.mid") if m.type == "set_tempo"]
+    if options != ["--rubato"]:
+        assert tempos[0] == tempos[-1] == mido.bpm2tempo(tempo)
+
+
+def test_quantised_notes_lie_on_the_files_own_bars(neume, tmp_path):
+    onsets = 0.87 + 60 / 70 * np.arange(0, 600, 3)
+    (tmp_path / "a.json").write_text(json.dumps([[t + 0.02 * (-1) ** i, t + 1, 60] for i, t in enumerate(onsets)]))
+    options = ["--tempo", 70, "--downbeat", 0.87, "--quantize", "1/8", "--time-signature", "3/4", "--key", "F#m"]
+    neume("convert", tmp_path / "a.json", "-o", tmp_path / "a.mid", *options)
+    messages = timed(tmp_path / "a.mid")
+    assert [(m.numerator, m.denominator, tick) for m, tick, _ in messages if m.type == "time_signature"] == [
+        (1, 4, 0),
+        (3, 4, 960),
+    ]
+    assert [m.key for m, _, _ in messages if m.type == "key_signature"] == ["F#m"]
+    assert [tick for m, tick, _ in messages if m.type == "note_on"] == list(range(960, 600 * 960, 3 * 960))
+    np.testing.assert_allclose(np.array(mido_notes(tmp_path / "a.mid"))[:, 0], onsets, rtol=0, atol=0.001)
+
+
+def test_velocities_and_lyrics_pass_through(neume, tmp_path):
+    file = mido.MidiFile(charset="utf8")
+    file.add_track()
+    for velocity, lyric in [(1, "歌"), (64, "🎤"), (127, "la")]:
+        file.tracks[0] += [
+            MetaMessage("lyrics", text=lyric),
+            Message("note_on", velocity=velocity),
+            Message("note_off", time=100),
+        ]
+    file.save(tmp_path / "a.mid")
+    neume("convert", tmp_path / "a.mid", "-o", tmp_path / "b.mid")
+    messages = list(mido.MidiFile(tmp_path / "b.mid", charset="utf8"))
+    assert [m.velocity for m in messages if m.type == "note_on"] == [1, 64, 127]
+    assert [m.text for m in messages if m.type == "lyrics"] == ["歌", "🎤", "la"]

@@ -1,0 +1,1 @@
+neume_library(scores PUBLIC neume_base)
