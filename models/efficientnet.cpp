@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/grid.h"
 #include "kernels/windows.h"
+#include "models/fused_layers.h"
 #include "models/network.h"
 #include "models/torch_device.h"
 
@@ -27,37 +28,33 @@ constexpr std::array<Stage, 7> kStages{{{1, 3, 1, 1, 16},
                                         {1, 3, 1, 6, 320}}};
 constexpr int kStemChannels = 32;
 constexpr int kHeadChannels = 1280;
+constexpr int kPatchChannels = 16;
 
 /// A convolution and its batch norm, which timm registers side by side in their `owner`.
-class NormedConvolution {
- public:
+struct NormedConvolution {
   NormedConvolution() = default;
   NormedConvolution(nn::Module& owner, const char* name, const char* norm_name, nn::Conv2dOptions options)
-      : convolution_(owner.register_module(name, nn::Conv2d(options.bias(false)))),
-        norm_(owner.register_module(norm_name, nn::BatchNorm2d(options.out_channels()))) {}
+      : convolution(owner.register_module(name, nn::Conv2d(options.bias(false)))),
+        norm(owner.register_module(norm_name, nn::BatchNorm2d(options.out_channels()))) {}
 
-  Tensor operator()(const Tensor& maps) { return norm_(convolution_(maps)); }
+  Tensor operator()(const Tensor& maps) { return normalise(convolve_maps(maps, convolution), norm, Activation::kSilu); }
 
- private:
-  nn::Conv2d convolution_ = nullptr;
-  nn::BatchNorm2d norm_ = nullptr;
+  nn::Conv2d convolution = nullptr;
+  nn::BatchNorm2d norm = nullptr;
 };
 
 nn::Conv2dOptions square(int inputs, int outputs, int size, int stride) {
   return nn::Conv2dOptions(inputs, outputs, size).stride(stride).padding(size / 2);
 }
 
-/// Scales each channel of [windows, channels, height, width] by a gate computed from the channels' means.
+/// From the means of the channels, [windows, channels], to a gate for each.
 class SqueezeExcite : public nn::Module {
  public:
   SqueezeExcite(int channels, int squeezed)
       : reduce_(register_module("conv_reduce", nn::Conv2d(channels, squeezed, 1))),
         expand_(register_module("conv_expand", nn::Conv2d(squeezed, channels, 1))) {}
 
-  Tensor forward(const Tensor& maps) {
-    const Tensor gate = linear(expand_, torch::silu(linear(reduce_, maps.mean({2, 3})))).sigmoid();
-    return maps * gate.unsqueeze(2).unsqueeze(3);
-  }
+  Tensor forward(const Tensor& means) { return linear(expand_, torch::silu(linear(reduce_, means))).sigmoid(); }
 
  private:
   static Tensor linear(const nn::Conv2d& layer, const Tensor& rows) {
@@ -80,12 +77,23 @@ class InvertedResidualBlock : public nn::Module {
   }
 
   Tensor forward(const Tensor& input) {
-    const Tensor expanded = expands_ ? torch::silu(expand_(input)) : input;
-    const Tensor output = project_(gate_->forward(torch::silu(depthwise_(expanded))));
-    return skips_ ? output + input : output;
+    if (expands_ && trains_fused(input)) return forward_fused(input, expand_.convolution->weight, expand_.norm);
+    const Tensor hidden = depthwise_(expands_ ? expand_(input) : input);
+    return finish(project_.convolution(hidden * gate_->forward(hidden.mean({2, 3})).unsqueeze(2).unsqueeze(3)), input);
+  }
+
+  /// The block on the CPU's training kernels, with these weights and this norm as its expansion.
+  Tensor forward_fused(const Tensor& input, const Tensor& expand_weights, nn::BatchNorm2d& expand_norm) {
+    const HiddenMaps hidden =
+        expand_and_filter(input, expand_weights, expand_norm, depthwise_.convolution, depthwise_.norm);
+    return finish(gate_and_project(hidden, gate_->forward(hidden.means), project_.convolution->weight), input);
   }
 
  private:
+  Tensor finish(const Tensor& projected, const Tensor& input) {
+    return normalise(projected, project_.norm, Activation::kNone, skips_ ? input : Tensor());
+  }
+
   bool expands_, skips_;
   NormedConvolution expand_, depthwise_, project_;
   std::shared_ptr<SqueezeExcite> gate_;
@@ -103,6 +111,12 @@ Tensor windows_of(const Tensor& frames_BTF) {
   const Tensor windows = torch::empty({centres.numel(), kBins, kWindowFrames, 1}, frames.options());
   gather_windows(values_of(frames), values_of<std::int64_t>(centres), values_of(windows), kernel_device(frames));
   return windows.permute({0, 3, 1, 2});
+}
+
+/// The pixels under each place of the stem's filter, as the channels of a map, and zeros up to `kPatchChannels`.
+Tensor stem_patches(const Tensor& images) {
+  const Tensor pixels = torch::constant_pad_nd(images.squeeze(1), {1, 1, 1, 1}).unfold(1, 3, 2).unfold(2, 3, 2);
+  return torch::constant_pad_nd(pixels.flatten(3), {0, kPatchChannels - 9}).permute({0, 3, 1, 2});
 }
 
 class EfficientNet final : public Network {
@@ -137,9 +151,16 @@ class EfficientNet final : public Network {
 
  private:
   Tensor classify(const Tensor& images) {
-    Tensor maps = torch::silu(stem_(images)).contiguous(torch::MemoryFormat::ChannelsLast);
-    for (const auto& block : blocks_) maps = block->forward(maps);
-    return classifier_(torch::dropout(torch::silu(head_(maps)).mean({2, 3}), dropout, is_training()));
+    Tensor maps = stem_and_first_block(images);
+    for (const auto& block : std::span(blocks_).subspan(1)) maps = block->forward(maps);
+    return classifier_(torch::dropout(head_(maps).mean({2, 3}), dropout, is_training()));
+  }
+
+  /// The first block has no expansion. On patches, the stem is a 1x1 convolution, and can be fused with it as one.
+  Tensor stem_and_first_block(const Tensor& images) {
+    if (!trains_fused(images)) return blocks_.front()->forward(stem_(images));
+    const Tensor weights = torch::constant_pad_nd(stem_.convolution->weight.flatten(1), {0, kPatchChannels - 9});
+    return blocks_.front()->forward_fused(stem_patches(images), weights, stem_.norm);
   }
 
   NormedConvolution stem_, head_;

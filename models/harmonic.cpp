@@ -4,6 +4,7 @@
 #include "base/grid.h"
 #include "infer/harmonic_plan.h"
 #include "models/dense_convolution.h"
+#include "models/fused_layers.h"
 #include "models/network.h"
 
 namespace neume {
@@ -25,14 +26,14 @@ class Layer : public nn::Module {
     norm_ = register_module("bn", nn::BatchNorm2d(plan.outputs));
   }
 
-  Tensor forward(const Tensor& input_BTFC) {
-    if (is_training() && input_BTFC.is_cpu()) {
-      const Tensor maps_BTFC = dense_convolution(input_BTFC, convolution_->weight, row_offsets_);
-      return norm_(maps_BTFC.permute({0, 3, 1, 2})).relu_().permute({0, 2, 3, 1});
-    }
+  Tensor forward(const Tensor& input_BTFC, bool adds_input = false) {
+    const Tensor input_BCTF = input_BTFC.permute({0, 3, 1, 2});
     // A layer that reads only the past is padded at both ends all the same, and its last rows are cut off.
-    const Tensor maps_BCTF = convolution_(input_BTFC.permute({0, 3, 1, 2})).slice(2, 0, input_BTFC.size(1));
-    return norm_(maps_BCTF.contiguous(torch::MemoryFormat::ChannelsLast)).relu_().permute({0, 2, 3, 1});
+    const Tensor maps_BCTF =
+        trains_fused(input_BTFC)
+            ? dense_convolution(input_BTFC, convolution_->weight, row_offsets_).permute({0, 3, 1, 2})
+            : convolve_maps(input_BCTF, convolution_);
+    return normalise(maps_BCTF, norm_, Activation::kRelu, adds_input ? input_BCTF : Tensor()).permute({0, 2, 3, 1});
   }
 
  private:
@@ -80,7 +81,8 @@ class Harmonic final : public Network {
     const Tensor stack = stack_partials(spectrum);
 
     Tensor features = pitch_layers_.front()->forward(stack);
-    for (const auto& layer : std::span(pitch_layers_).subspan(1)) features = features + layer->forward(features);
+    for (const auto& layer : std::span(pitch_layers_).subspan(1))
+      features = layer->forward(features, /*adds_input=*/true);
     const Tensor log_salience = readout_(features).squeeze(3).log_softmax(2, torch::kFloat);
     const Tensor salience = log_salience.detach().exp();
     const Tensor pitch = pitch_of(salience);
@@ -115,9 +117,11 @@ class Harmonic final : public Network {
   Tensor stack_partials(const Tensor& spectrum_BTF) const {
     const int bins = plan_.stack.bins;
     const Tensor heights = torch::arange(bins, spectrum_BTF.options()) / bins;
+    // On a CPU, index_select is fast only on the second axis.
     return torch::cat({spectrum_BTF, heights.expand({spectrum_BTF.size(0), spectrum_BTF.size(1), bins})}, 2)
-        .index_select(2, stack_sources_)
-        .unflatten(2, {bins, kStackChannels});
+        .flatten(0, 1)
+        .index_select(1, stack_sources_)
+        .view({spectrum_BTF.size(0), spectrum_BTF.size(1), bins, kStackChannels});
   }
 
   Tensor follow(const Tensor& features, const Tensor& stack, const Tensor& salience, const Tensor& pitch) const {
