@@ -13,10 +13,12 @@
 #include <c10/util/ScopeExit.h>
 
 #include <numeric>
+#include <type_traits>
 
 #include "base/error.h"
 #include "infer/separator.h"
 #include "infer/settings.h"
+#include "models/fused_layers.h"
 #include "models/torch_device.h"
 #include "models/weights.h"
 
@@ -67,7 +69,7 @@ struct Shape {
   Pair kernel = 1, stride = 1, padding = 0, dilation = 1;
 };
 
-/// Convolution, batch norm and ReLU on [clips, channels, frames, bands].
+/// Convolution, batch norm and ReLU on [clips, channels, frames, bands], plus a residual if one is given.
 template <typename Convolution, typename Options>
 class UNetLayer : public nn::Module {
  public:
@@ -79,8 +81,12 @@ class UNetLayer : public nn::Module {
                                                              .bias(false)))),
         norm_(register_module("bn", nn::BatchNorm2d(outputs))) {}
 
-  Tensor forward(const Tensor& maps) {
-    return norm_(convolution_(maps).contiguous(torch::MemoryFormat::ChannelsLast)).relu_();
+  Tensor forward(const Tensor& maps, const Tensor& residual = {}) {
+    if constexpr (std::is_same_v<Convolution, nn::Conv2d>) {
+      return normalise(convolve_maps(maps, convolution_), norm_, Activation::kRelu, residual);
+    } else {
+      return normalise(convolution_(maps), norm_, Activation::kRelu, residual);
+    }
   }
 
  private:
@@ -125,8 +131,8 @@ class UNet final : public MaskNetwork {
     for (const auto& layer : time_) state = state + torch::dropout(layer->forward(state), dropout, is_training());
 
     Tensor maps = with_bands(expand_->forward(state), kBottomBands) + bottom;
-    maps = up2_->forward(maps) + middle;
-    maps = up1_->forward(maps) + top;
+    maps = up2_->forward(maps, middle);
+    maps = up1_->forward(maps, top);
     const Tensor logits = output_(with_bands(last_->forward(maps), kBands / 2));
     return logits.permute({0, 2, 3, 1}).flatten(2).to(torch::kFloat).sigmoid();
   }
