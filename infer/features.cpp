@@ -1,13 +1,13 @@
 #include "infer/features.h"
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/npy.h"
 #include "infer/chunker.h"
 #include "infer/collector.h"
 #include "infer/pipeline.h"
@@ -20,7 +20,7 @@ class NpySink : public Sink<float> {
  public:
   explicit NpySink(const std::filesystem::path& path)
       : path_(path), file_(path), out_(file_.temporary(), std::ios::binary) {
-    out_ << header();
+    out_ << npy_header(rows_, kBins);
   }
 
   void push(std::span<const float> values) override {
@@ -30,21 +30,13 @@ class NpySink : public Sink<float> {
   }
 
   void finish() override {
-    out_.seekp(0) << header();
+    out_.seekp(0) << npy_header(rows_, kBins);
     out_.close();
     check();
     file_.commit();
   }
 
  private:
-  /// Version 1.0. It is 128 bytes long whatever the number of rows.
-  std::string header() const {
-    const char order = std::endian::native == std::endian::little ? '<' : '>';
-    const auto fields =
-        fmt::format("{{'descr': '{}f4', 'fortran_order': False, 'shape': ({}, {})}}", order, rows_, kBins);
-    return std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:<117}\n", fields);
-  }
-
   void check() const {
     if (!out_) fail_to_write(path_.string());
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <set>
 #include <vector>
 
 namespace neume {
@@ -97,6 +98,17 @@ std::size_t count_matches(std::span<const Candidates> candidates, std::size_t es
   return candidates.size() - unmatched.size();
 }
 
+double offset_tolerance_s(const Event& reference, const Tolerances& tolerances) {
+  return std::max(tolerances.offset_ratio * (reference.offset_s - reference.onset_s), tolerances.offset_min_s);
+}
+
+Score score_of(std::size_t matches, std::size_t references, std::size_t estimates) {
+  if (matches == 0) return {};
+  const double precision = static_cast<double>(matches) / static_cast<double>(estimates);
+  const double recall = static_cast<double>(matches) / static_cast<double>(references);
+  return {precision, recall, 2 * precision * recall / (precision + recall)};
+}
+
 }  // namespace
 
 Scores score_notes(std::span<const Note> reference_notes, std::span<const Note> estimate_notes,
@@ -108,28 +120,56 @@ Scores score_notes(std::span<const Note> reference_notes, std::span<const Note> 
     return std::abs(1200 * (reference[r].log2_hz - estimate[e].log2_hz)) <= tolerances.pitch_cents;
   };
   const auto pitch_and_offset_fit = [&](std::size_t r, std::size_t e) {
-    const double duration_s = reference[r].offset_s - reference[r].onset_s;
     return pitch_fits(r, e) && rounded(std::abs(reference[r].offset_s - estimate[e].offset_s)) <=
-                                   std::max(tolerances.offset_ratio * duration_s, tolerances.offset_min_s);
+                                   offset_tolerance_s(reference[r], tolerances);
   };
-  const auto score = [&](std::size_t matches) -> Score {
-    if (matches == 0) return {};
-    const double precision = static_cast<double>(matches) / static_cast<double>(estimate.size());
-    const double recall = static_cast<double>(matches) / static_cast<double>(reference.size());
-    return {precision, recall, 2 * precision * recall / (precision + recall)};
-  };
+  const auto score = [&](std::size_t matches) { return score_of(matches, reference.size(), estimate.size()); };
   return {score(count_onset_matches(candidates)), score(count_matches(candidates, estimate.size(), pitch_fits)),
           score(count_matches(candidates, estimate.size(), pitch_and_offset_fit))};
 }
 
-Scores mean_scores(std::span<const Scores> songs) {
-  Scores mean;
+Score score_offsets(std::span<const Note> reference, std::span<const Note> estimate, const Tolerances& tolerances) {
+  std::vector<double> offsets_s(estimate.size());
+  std::ranges::transform(estimate, offsets_s.begin(), &Note::offset_s);
+  std::ranges::sort(offsets_s);
+  std::vector<Candidates> candidates;
+  for (const Event& note : events_by_onset(reference)) {
+    const double tolerance_s = offset_tolerance_s(note, tolerances);
+    const auto count_while = [&](auto holds) -> std::size_t {
+      return std::ranges::partition_point(offsets_s, holds) - offsets_s.begin();
+    };
+    candidates.push_back({count_while([&](double time_s) { return rounded(note.offset_s - time_s) > tolerance_s; }),
+                          count_while([&](double time_s) { return rounded(time_s - note.offset_s) <= tolerance_s; })});
+  }
+  // Serving the range that ends first with its earliest free estimate is a maximum matching.
+  std::ranges::sort(candidates, {}, &Candidates::last);
+  std::set<std::size_t> free;
+  for (std::size_t i = 0; i < estimate.size(); ++i) free.insert(free.end(), i);
+  for (const auto [first, last] : candidates) {
+    if (const auto found = free.lower_bound(first); found != free.end() && *found < last) free.erase(found);
+  }
+  return score_of(estimate.size() - free.size(), reference.size(), estimate.size());
+}
+
+std::size_t count_octave_errors(std::span<const Note> reference_notes, std::span<const Note> estimate_notes,
+                                const Tolerances& tolerances) {
+  const auto reference = events_by_onset(reference_notes), estimate = events_by_onset(estimate_notes);
+  const auto candidates = find_candidates(reference, estimate, tolerances.onset_s);
+  const auto matches = [&](bool forgiving) {
+    return count_matches(candidates, estimate.size(), [&](std::size_t r, std::size_t e) {
+      const double octaves = reference[r].log2_hz - estimate[e].log2_hz;
+      return std::abs(1200 * (forgiving ? std::remainder(octaves, 1) : octaves)) <= tolerances.pitch_cents;
+    });
+  };
+  return matches(true) - matches(false);
+}
+
+Score mean_score(std::span<const Score> songs) {
+  Score mean;
   if (songs.empty()) return mean;
-  for (const auto metric : {&Scores::onset, &Scores::onset_pitch, &Scores::onset_pitch_offset}) {
-    for (const auto part : {&Score::precision, &Score::recall, &Score::f1}) {
-      for (const Scores& song : songs) mean.*metric.*part += song.*metric.*part;
-      mean.*metric.*part /= static_cast<double>(songs.size());
-    }
+  for (const auto part : {&Score::precision, &Score::recall, &Score::f1}) {
+    for (const Score& song : songs) mean.*part += song.*part;
+    mean.*part /= static_cast<double>(songs.size());
   }
   return mean;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 
 #include "neume/note.h"
@@ -27,7 +28,14 @@ struct Tolerances {
 /// mir_eval's transcription metrics. An empty reference or estimate scores zero.
 Scores score_notes(std::span<const Note> reference, std::span<const Note> estimate, const Tolerances& tolerances = {});
 
+/// The score of offsets alone, whatever the onsets and pitches.
+Score score_offsets(std::span<const Note> reference, std::span<const Note> estimate, const Tolerances& tolerances = {});
+
+/// How many more notes COnP would match if it forgave whole octaves.
+std::size_t count_octave_errors(std::span<const Note> reference, std::span<const Note> estimate,
+                                const Tolerances& tolerances = {});
+
 /// A set's score: the mean over its songs.
-Scores mean_scores(std::span<const Scores> songs);
+Score mean_score(std::span<const Score> songs);
 
 }  // namespace neume

@@ -1,11 +1,12 @@
 #include "notes/report.h"
 
 #include <algorithm>
-#include <array>
+#include <functional>
 #include <map>
 #include <string_view>
 
 #include "base/error.h"
+#include "notes/error_kinds.h"
 #include "notes/formats.h"
 #include "notes/text.h"
 
@@ -13,16 +14,37 @@ namespace neume {
 namespace {
 
 constexpr double kWideOnsetS = 0.1;
-constexpr std::array<std::string_view, 4> kMetrics = {"COn", "COn@100ms", "COnP", "COnPOff"};
 
-std::array<Score, kMetrics.size()> metrics_of(const SongScores& song) {
-  return {song.scores.onset, song.onset_100ms, song.scores.onset_pitch, song.scores.onset_pitch_offset};
+SongScores score_song(const Song& song, std::span<const Note> estimate, const Tolerances& tolerances) {
+  Tolerances wide = tolerances;
+  wide.onset_s = kWideOnsetS;
+  const auto [onset, onset_pitch, onset_pitch_offset] = score_notes(song.notes, estimate, tolerances);
+  const auto [split, merged, spurious, missed] = count_segment_errors(song.notes, estimate);
+  return {song.id, song.notes.size(), estimate.size(),
+          {onset, score_notes(song.notes, estimate, wide).onset, onset_pitch, onset_pitch_offset,
+           score_offsets(song.notes, estimate, tolerances)},
+          {split, merged, spurious, missed, count_octave_errors(song.notes, estimate, tolerances)}};
+}
+
+SongScores overall_of(std::span<const SongScores> songs) {
+  SongScores overall;
+  for (const SongScores& song : songs) {
+    overall.reference_notes += song.reference_notes;
+    overall.estimate_notes += song.estimate_notes;
+    std::ranges::transform(overall.errors, song.errors, overall.errors.begin(), std::plus());
+  }
+  std::vector<Score> scores(songs.size());
+  for (std::size_t metric = 0; metric < overall.scores.size(); ++metric) {
+    std::ranges::transform(songs, scores.begin(), [&](const SongScores& song) { return song.scores[metric]; });
+    overall.scores[metric] = mean_score(scores);
+  }
+  return overall;
 }
 
 /// The id comes last, so that one of any width or script leaves the columns straight.
 std::string text_row(const SongScores& song, std::string_view name) {
   std::string row;
-  for (const Score& score : metrics_of(song)) {
+  for (const Score& score : song.scores) {
     row += fmt::format("{:6.2f} {:6.2f} {:6.2f}  ", 100 * score.precision, 100 * score.recall, 100 * score.f1);
   }
   return fmt::format("{}{:6} {:6}  {}\n", row, song.reference_notes, song.estimate_notes, on_one_line(name));
@@ -30,12 +52,14 @@ std::string text_row(const SongScores& song, std::string_view name) {
 
 std::string json_members(const SongScores& song, std::string_view separator) {
   std::string text;
-  const auto scores = metrics_of(song);
-  for (std::size_t i = 0; i < scores.size(); ++i) {
-    text += fmt::format(R"("{}": {{"precision": {}, "recall": {}, "f1": {}}}{})", kMetrics[i], scores[i].precision,
-                        scores[i].recall, scores[i].f1, separator);
+  for (std::size_t i = 0; const Score& score : song.scores) {
+    text += fmt::format(R"("{}": {{"precision": {}, "recall": {}, "f1": {}}}{})", kMetricNames[i++], score.precision,
+                        score.recall, score.f1, separator);
   }
-  return fmt::format(R"({}"reference_notes": {}{}"estimate_notes": {})", text, song.reference_notes, separator,
+  for (std::size_t i = 0; i < kErrorNames.size(); ++i) {
+    text += fmt::format(R"({}"{}": {})", i == 0 ? R"("errors": {)" : ", ", kErrorNames[i], song.errors[i]);
+  }
+  return fmt::format(R"({0}}}{1}"reference_notes": {2}{1}"estimate_notes": {3})", text, separator, song.reference_notes,
                      song.estimate_notes);
 }
 
@@ -51,9 +75,6 @@ Report score_songs(std::span<const Song> references, std::span<const Song> estim
     if (!unused.emplace(song.id, &song).second) fail("two estimates have the id {}", in_quotes(song.id));
   }
 
-  Tolerances wide = tolerances;
-  wide.onset_s = kWideOnsetS;
-  std::vector<Scores> scores, wide_scores;
   for (const Song& song : references) {
     const auto found = unused.extract(song.id);
     std::span<const Note> estimate;
@@ -64,16 +85,11 @@ Report score_songs(std::span<const Song> references, std::span<const Song> estim
       warn(song,
            song.notes.empty() ? "has an empty reference, and scores zero" : "has an empty estimate, and scores zero");
     }
-    scores.push_back(score_notes(song.notes, estimate, tolerances));
-    wide_scores.push_back(score_notes(song.notes, estimate, wide));
-    report.songs.push_back({song.id, song.notes.size(), estimate.size(), scores.back(), wide_scores.back().onset});
-    report.overall.reference_notes += song.notes.size();
-    report.overall.estimate_notes += estimate.size();
+    report.songs.push_back(score_song(song, estimate, tolerances));
   }
   if (references.empty()) report.warnings.emplace_back("the reference has no songs, so the scores are zero");
   for (const auto& [id, song] : unused) warn(*song, "has no reference, and is left out");
-  report.overall.scores = mean_scores(scores);
-  report.overall.onset_100ms = mean_scores(wide_scores).onset;
+  report.overall = overall_of(report.songs);
   return report;
 }
 
@@ -82,13 +98,18 @@ std::string report_as_text(const Report& report) {
   for (const auto& [name, value] : report.conditions)
     text += fmt::format("{}: {}\n", on_one_line(name), on_one_line(value));
   text += fmt::format("onset tolerance: {} ms\n\n", format_number(1000 * report.tolerances.onset_s, 3));
-  for (const std::string_view metric : kMetrics) text += fmt::format("{:-^20}  ", fmt::format(" {} ", metric));
+  for (const std::string_view metric : kMetricNames) text += fmt::format("{:-^20}  ", fmt::format(" {} ", metric));
   text += "--- notes ---\n";
-  for (std::size_t i = 0; i < kMetrics.size(); ++i) text += "     P      R     F1  ";
+  for (std::size_t i = 0; i < kMetricNames.size(); ++i) text += "     P      R     F1  ";
   text += "   ref    est  song\n";
   for (const SongScores& song : report.songs) text += text_row(song, song.id);
-  if (report.songs.size() == 1) return text;
-  return text + '\n' + text_row(report.overall, fmt::format("mean of {} songs", report.songs.size()));
+  if (report.songs.size() != 1) {
+    text += '\n' + text_row(report.overall, fmt::format("mean of {} songs", report.songs.size()));
+  }
+  for (std::size_t i = 0; i < kErrorNames.size(); ++i) {
+    text += fmt::format("{} {} {}", i == 0 ? "\nnotes in error:" : ",", report.overall.errors[i], kErrorNames[i]);
+  }
+  return text + '\n';
 }
 
 std::string report_as_json(const Report& report) {

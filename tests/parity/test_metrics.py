@@ -5,7 +5,7 @@ import mir_eval.transcription
 import numpy as np
 import pytest
 
-METRICS = ("COn", "COn@100ms", "COnP", "COnPOff")
+METRICS = ("COn", "COn@100ms", "COnP", "COnPOff", "COff")
 
 
 def hertz(pitch):
@@ -21,6 +21,7 @@ def mir_eval_scores(reference, estimate, tolerance):
         onsets(ref, est, 0.1),
         notes(ref, ref_hz, est, est_hz, tolerance, offset_ratio=None)[:3],
         notes(ref, ref_hz, est, est_hz, tolerance)[:3],
+        mir_eval.transcription.offset_precision_recall_f1(ref, est),
     ]
 
 
