@@ -12,7 +12,9 @@ inline void add_config(CLI::App& app, ConfigRequest& config) {
 }
 
 inline void add_scoring(CLI::App& app, ScoringRequest& request, const std::string& default_split) {
-  app.add_option("MODEL", request.model, "A checkpoint file, or a shipped model's name")->required();
+  app.add_option("MODEL", request.model,
+                 "A checkpoint file, a shipped model's name, or notes or frame outputs made elsewhere")
+      ->required();
   add_config(app, request.config);
   request.split = default_split;
   app.add_option("--split", request.split, "The split to score")

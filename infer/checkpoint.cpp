@@ -45,7 +45,7 @@ Checkpoint parse(Safetensors file) {
           .level = value_named(kLevels, front_end.at("level").get<std::string>(), "level"),
           .head = value_named(kHeads, metadata.at("head").get<std::string>(), "head"),
           .decoder = {value_named(kDecoderRules, decoder.at("rules").get<std::string>(), "rules"),
-                      decoder.at("onset_threshold"), decoder.at("silence_threshold")},
+                      decoder.at("onset_threshold"), decoder.at("silence_threshold"), decoder.value("shift_s", 0.0)},
           .training_data = metadata.at("training_data"),
           .weights = std::move(file.arrays)};
 }
@@ -105,7 +105,8 @@ void write_checkpoint(const fs::path& path, const Checkpoint& checkpoint, Storag
                          {"decoder",
                           {{"rules", name_of(kDecoderRules, checkpoint.decoder.rules)},
                            {"onset_threshold", checkpoint.decoder.onset_threshold},
-                           {"silence_threshold", checkpoint.decoder.silence_threshold}}},
+                           {"silence_threshold", checkpoint.decoder.silence_threshold},
+                           {"shift_s", checkpoint.decoder.shift_s}}},
                          {"training_data", checkpoint.training_data}};
   write_safetensors(path, {checkpoint.weights, {{kMetadataKey, metadata.dump()}}}, storage);
 }

@@ -99,7 +99,7 @@ std::optional<Note> NoteDecoder::open_note() const {
   if (!open_onset_) return std::nullopt;
   std::vector<Note> notes;
   NoteDecoder(*this).finish(notes);
-  if (notes.empty() || notes.front().onset_s != *open_onset_ * kFrameS) return std::nullopt;
+  if (notes.empty() || notes.front().onset_s != seconds_at(*open_onset_)) return std::nullopt;
   return std::move(notes.front());
 }
 
@@ -128,6 +128,8 @@ bool NoteDecoder::at_onset() const {
          std::ranges::none_of(context_, [onset](const Frame& frame) { return frame.onset > onset; });
 }
 
+double NoteDecoder::seconds_at(double position) const { return std::max(0.0, position * kFrameS + options_.shift_s); }
+
 double NoteDecoder::onset_position() const {
   const double before = context_[kPeakRadius - 1].onset;
   const double peak = context_[kPeakRadius].onset;
@@ -150,9 +152,9 @@ void NoteDecoder::close(double offset_position, std::vector<Note>& notes) {
   if (!open_onset_) return;
   const bool paper = options_.rules == DecoderRules::kPaper;
   const double pitch = note_pitch(sounding_, options_.rules);
-  if (pitch > 0 && (paper || voiced_) && offset_position > *open_onset_) {
-    notes.push_back(
-        {*open_onset_ * kFrameS, offset_position * kFrameS, pitch, mean_confidence(sounding_), loudness_db(sounding_)});
+  if (pitch > 0 && (paper || voiced_) && seconds_at(offset_position) > seconds_at(*open_onset_)) {
+    notes.push_back({seconds_at(*open_onset_), seconds_at(offset_position), pitch, mean_confidence(sounding_),
+                     loudness_db(sounding_)});
   }
   open_onset_.reset();
   sounding_.clear();

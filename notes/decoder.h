@@ -21,6 +21,7 @@ struct DecoderOptions {
   DecoderRules rules = DecoderRules::kPaper;
   float onset_threshold = 0.5F;
   float silence_threshold = 0.5F;
+  double shift_s = 0;  ///< Added to every time, since data sets differ in where they put an onset.
 };
 
 /// Turns a stream of frames into notes. How the stream is cut into calls makes no difference.
@@ -45,6 +46,7 @@ class NoteDecoder {
  private:
   void step(std::vector<Note>& notes);
   bool at_onset() const;
+  double seconds_at(double position) const;
   double onset_position() const;
   double offset_position() const;
   void close(double offset_position, std::vector<Note>& notes);

@@ -1,16 +1,20 @@
 #include "train/commands.h"
 
-#include <nlohmann/json.hpp>
+#include <fmt/ranges.h>
 
+#include "base/files.h"
 #include "infer/separator.h"
-#include "train/evaluation.h"
+#include "train/outside_outputs.h"
+#include "train/paper_tables.h"
 #include "train/prepare.h"
-#include "train/separated_sets.h"
 #include "train/stems.h"
+#include "train/threshold_search.h"
 #include "train/trainer.h"
 
 namespace neume {
 namespace {
+
+namespace fs = std::filesystem;
 
 Config load(const ConfigRequest& request) { return load_config(request.path, request.overrides); }
 
@@ -36,71 +40,83 @@ std::string run_training(const ConfigRequest& request, bool resume) {
   return fmt::format("Trained {} steps into {}\n", config.train.steps, config.run.string());
 }
 
-std::string tune(const ScoringRequest& request, const std::filesystem::path& output) {
+/// Throws before any work if writing `output` would replace something that the request reads.
+void refuse_input(const fs::path& output, const ScoringRequest& request, const Config& config,
+                  const std::string& other = {}) {
+  std::vector<fs::path> inputs{request.config.path};
+  for (const std::string& model : {request.model, other}) {
+    if (!model.empty()) inputs.push_back(names_outputs(model) ? fs::path(model) : find_checkpoint(model));
+  }
+  for (const DataSet& set : config.sets) inputs.emplace_back(set.notes);
+  for (std::error_code absent; const fs::path& input : inputs) {
+    if (fs::equivalent(input, output, absent))
+      fail<UsageError>("{}: it is an input, which is never replaced", output.string());
+  }
+}
+
+fs::path tuned_checkpoint_path(const TuneRequest& request) {
+  if (names_outputs(request.model)) {
+    if (!request.output.empty())
+      fail<UsageError>("{}: it is no checkpoint, so there is none to write with -o", request.model);
+    return {};
+  }
+  if (!request.output.empty()) return request.output;
+  fs::path path = fs::path(request.model).replace_extension(".tuned.safetensors");
+  if (fs::exists(path)) fail("{}: it exists already; name it with -o to replace it", path.string());
+  return path;
+}
+
+std::string tune(const TuneRequest& request) {
   const Split split = value_named(kSplits, request.split, "--split");
   if (split == Split::kTest)
     fail<UsageError>("a threshold tuned on the test split would flatter it; use train or valid");
-  Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
-  const ThresholdSearch search = search_thresholds(checkpoint, load(request), split);
-  checkpoint.decoder = search.best;
-  write_checkpoint(output, checkpoint);
-
-  std::string text;
-  for (const auto& [threshold, f1] : search.onset)
-    text += fmt::format("onset {:.2f}: COn {:.2f}\n", threshold, 100 * f1);
-  for (const auto& [threshold, f1] : search.silence) {
-    text += fmt::format("silence {:.2f}: COnPOff {:.2f}\n", threshold, 100 * f1);
-  }
-  return text + fmt::format("Wrote {} with the onset threshold {:.2f} and the silence threshold {:.2f}\n",
-                            output.string(), search.best.onset_threshold, search.best.silence_threshold);
-}
-
-std::string benchmark_separator(const std::vector<SeparationScore>& scores, const ScoringRequest& request, bool json) {
-  if (scores.empty()) {
-    fail("{}: a separator is scored on sets with 'backing', and none has songs in the {} split",
-         request.config.path.string(), request.split);
-  }
-  std::string text;
-  nlohmann::ordered_json sets;
-  for (const auto& [set, songs, mean_db, median_db] : scores) {
-    sets[set] = {{"songs", songs}, {"sdr_gained_db", mean_db}, {"median_sdr_gained_db", median_db}};
-    text += fmt::format("{}, {} split, {} songs: {:.2f} dB of SDR gained on average, median {:.2f}\n", set,
-                        request.split, songs, mean_db, median_db);
-  }
-  return json ? sets.dump(2) + "\n" : text + kSdrDefinition + "\n";
-}
-
-std::string benchmark(const ScoringRequest& request, bool json) {
-  const Split split = value_named(kSplits, request.split, "--split");
   const Config config = load(request);
-  const Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
-  if (checkpoint.architecture == kSeparator || config.trains_separator()) {
-    return benchmark_separator(score_separator(checkpoint, config, split), request, json);
+  const fs::path output = tuned_checkpoint_path(request);
+  for (const fs::path& path : {output, request.plot}) refuse_input(path, request, config);
+  const Hearing hearing = hear_model(request.model, config, split, Scope::kSinging);
+  if (hearing.sets.empty())
+    fail("{}: no set has songs with notes in the {} split", request.config.path.string(), request.split);
+
+  const ThresholdSearch search = search_thresholds(hearing, request.fit_shift);
+  if (search.onset.empty() && !request.fit_shift)
+    fail<UsageError>("{}: notes have no threshold to tune; give --fit-shift", request.model);
+  std::vector<std::string> options;
+  if (!search.onset.empty()) {
+    options.push_back(fmt::format("--onset-threshold {:.2f} --silence-threshold {:.2f}", search.best.onset_threshold,
+                                  search.best.silence_threshold));
   }
-  std::string text;
-  nlohmann::ordered_json sets;
-  for (const HeardSet& heard : hear_split(checkpoint, config, split, Scope::kAll)) {
-    const DataSet& set = *heard.set;
-    if (!set.singing) {
-      const double rate = notes_per_minute(heard, checkpoint.decoder);
-      sets[set.name]["notes_per_minute"] = rate;
-      text += fmt::format("set: {}\n{:.2f} notes a minute where nobody sings\n\n", set.name, rate);
-      continue;
+  if (request.fit_shift) options.push_back(fmt::format("--shift={:g}", search.best.shift_s));
+  std::string text = fmt::format("{}Best: {}\n", format_search(search), fmt::join(options, " "));
+  if (!output.empty()) {
+    Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
+    checkpoint.decoder = search.best;
+    write_checkpoint(output, checkpoint);
+    text += fmt::format("Wrote {} with these\n", output.string());
+  }
+  if (!request.plot.empty()) write_file(request.plot, format_svg(plot_search(search)));
+  return text;
+}
+
+Findings find_scores(const BenchmarkRequest& request, const Config& config) {
+  const Split split = value_named(kSplits, request.split, "--split");
+  if (!names_outputs(request.model)) {
+    const Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
+    if (checkpoint.architecture == kSeparator || config.trains_separator()) {
+      return benchmark_separator(checkpoint, config, split);
     }
-    Report report = score_set(heard, checkpoint.decoder);
-    report.conditions = {
-        {"set", set.name},
-        {"split", request.split},
-        {"model", request.model},
-        {"audio", set.separate.wanted() ? set.audio + ", separated by " + describe(set.separate) : set.audio},
-        {"songs without audio", std::to_string(heard.missing_songs)},
-        {"label shift", fmt::format("{:+g} ms", 1000 * set.shift_s)},
-        {"pitch", set.sung_pitch ? "sung" : "score"}};
-    sets[set.name] = nlohmann::ordered_json::parse(report_as_json(report));
-    text += report_as_text(report) + "\n";
   }
-  if (text.empty()) fail("{}: no set has songs to score in the {} split", request.config.path.string(), request.split);
-  return json ? sets.dump(2) + "\n" : text;
+  const Benchmark results = run_benchmark(request, config, split);
+  return {benchmark_as_markdown(results), benchmark_as_json(results)};
+}
+
+std::string benchmark(const BenchmarkRequest& request) {
+  const Config config = load(request);
+  for (const fs::path& output : request.outputs) refuse_input(output, request, config, request.against);
+  const Findings findings = find_scores(request, config);
+  for (const fs::path& output : request.outputs) {
+    write_file(output, note_format_of(output) == NoteFormat::kJson ? findings.json : findings.text);
+  }
+  return request.json ? findings.json : findings.text;
 }
 
 }  // namespace

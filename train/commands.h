@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,29 @@ struct ConfigRequest {
 };
 
 struct ScoringRequest {
-  std::string model;  ///< A shipped model's name, or a checkpoint file.
+  std::string model;  ///< A shipped model's name, a checkpoint file, or outputs made elsewhere.
   ConfigRequest config;
   std::string split;
   std::vector<std::string> sets;  ///< If empty, all.
+};
+
+struct TuneRequest : ScoringRequest {
+  std::filesystem::path output, plot;
+  bool fit_shift = false;
+};
+
+struct BenchmarkRequest : ScoringRequest {
+  std::string against;  ///< A second model, if any.
+  bool with_train = false;
+  std::optional<float> onset_threshold, silence_threshold;
+  std::optional<double> shift_s;
+  bool json = false;
+  std::vector<std::filesystem::path> outputs;  ///< Each gets JSON or text, by its extension.
+};
+
+/// What `benchmark` has to say, in both forms.
+struct Findings {
+  std::string text, json;
 };
 
 struct Prepared {
@@ -30,8 +50,8 @@ struct Prepared {
 struct TrainCommands {
   Prepared (*prepare)(const ConfigRequest& config);
   std::string (*train)(const ConfigRequest& config, bool resume);
-  std::string (*tune)(const ScoringRequest& request, const std::filesystem::path& output);
-  std::string (*benchmark)(const ScoringRequest& request, bool json);
+  std::string (*tune)(const TuneRequest& request);
+  std::string (*benchmark)(const BenchmarkRequest& request);
 };
 
 inline const TrainCommands& train_commands() {

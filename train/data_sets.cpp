@@ -79,9 +79,10 @@ class SplitFiles {
   const std::set<std::string>& ids() const { return ids_; }
   bool has_audio(const std::string& id) const { return audio_.has(id); }
 
-  Recording read(const std::string& id) const {
-    Recording recording{id, audio_.of(id)};
-    if (!set_.backing.empty()) recording.backing = backing_.of(id);
+  Recording read(const std::string& id, bool needs_audio) const {
+    Recording recording{id};
+    if (needs_audio) recording.audio = audio_.of(id);
+    if (needs_audio && !set_.backing.empty()) recording.backing = backing_.of(id);
     if (!set_.notes.empty()) recording.notes = notes_of(id);
     for (Note& note : recording.notes) {
       note.onset_s = std::max(0.0, note.onset_s + set_.shift_s);
@@ -116,24 +117,16 @@ float frame_pitch_at(const std::vector<float>& labels, double seconds) {
   return index >= 0 && index < std::ssize(labels) ? labels[index] : 0;
 }
 
-}  // namespace
-
-void Recordings::skip(std::string id, std::string fault) {
-  std::erase_if(present, [&](const Recording& recording) { return recording.id == id; });
-  missing.push_back(id);
-  faults.emplace(std::move(id), std::move(fault));
-}
-
-Recordings find_recordings(const DataSet& set, Split split) {
+Recordings find_songs(const DataSet& set, Split split, bool needs_audio) {
   const SplitFiles files(set, split);
   Recordings recordings;
   for (const std::string& id : files.ids()) {
-    if (!files.has_audio(id)) {
+    if (needs_audio && !files.has_audio(id)) {
       recordings.missing.push_back(id);
       continue;
     }
     try {
-      recordings.present.push_back(files.read(id));
+      recordings.present.push_back(files.read(id, needs_audio));
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
@@ -142,6 +135,17 @@ Recordings find_recordings(const DataSet& set, Split split) {
   }
   return recordings;
 }
+
+}  // namespace
+
+void Recordings::skip(std::string id, std::string fault) {
+  std::erase_if(present, [&](const Recording& recording) { return recording.id == id; });
+  missing.push_back(id);
+  faults.emplace(std::move(id), std::move(fault));
+}
+
+Recordings find_recordings(const DataSet& set, Split split) { return find_songs(set, split, true); }
+Recordings find_labels(const DataSet& set, Split split) { return find_songs(set, split, false); }
 
 std::string describe_missing(const DataSet& set, const Recordings& recordings) {
   std::vector<std::string> lines, ids = recordings.missing;

@@ -34,6 +34,9 @@ struct Recordings {
 /// with the whole set, such as its one file of labels.
 Recordings find_recordings(const DataSet& set, Split split);
 
+/// The same, but a song needs only its labels, and gets no paths.
+Recordings find_labels(const DataSet& set, Split split);
+
 /// Lines that name each missing song, and why it is missing.
 std::string describe_missing(const DataSet& set, const Recordings& recordings);
 

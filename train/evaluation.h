@@ -5,17 +5,26 @@
 
 #include "notes/frame.h"
 #include "notes/report.h"
-#include "train/config.h"
+#include "train/data_sets.h"
 
-/// Scores a checkpoint on a split, by the same way to notes as `neume transcribe`.
+/// Scores a model on a split, by the same way to notes as `neume transcribe`.
 namespace neume {
 
-/// A network's frames for the songs of one set. Any thresholds can be tried on them without running it again.
+/// What a model made of the songs of one set. Any thresholds can be tried on it without running the model again.
 struct HeardSet {
   const DataSet* set = nullptr;
-  std::vector<Song> references;
-  std::vector<std::vector<Frame>> frames;  ///< For each reference.
-  std::size_t missing_songs = 0;
+  Split split = Split::kTest;
+  Recordings recordings;
+  std::vector<std::vector<Frame>> frames;  ///< For each recording that is present.
+  std::vector<std::vector<Note>> notes;    ///< Instead of frames, if the notes were made elsewhere.
+
+  std::vector<Note> estimate(std::size_t song, const DecoderOptions& decoder) const;
+};
+
+/// The sets that have songs in a split, and the decoder that goes with their frames.
+struct Hearing {
+  DecoderOptions decoder;
+  std::vector<HeardSet> sets;
 };
 
 enum class Scope {
@@ -23,27 +32,18 @@ enum class Scope {
   kAll,      ///< Those, and the sets in which nobody sings.
 };
 
-/// Covers each set in `scope` that has songs in `split`.
-std::vector<HeardSet> hear_split(const Checkpoint& checkpoint, const Config& config, Split split, Scope scope);
+bool is_in_scope(const DataSet& set, Scope scope);
 
-Report score_set(const HeardSet& heard, const DecoderOptions& decoder);
-double notes_per_minute(const HeardSet& heard, const DecoderOptions& decoder);
+/// Names on standard error the songs that are missing or cannot be read, and leaves them out.
+Hearing hear_split(const Checkpoint& checkpoint, const Config& config, Split split, Scope scope);
 
-/// The mean, over sets, of the validation F1 of COn, COnP and COnPOff.
+/// The mean F1 of COn, COnP and COnPOff over the songs of each set, and then over the sets.
+struct MeanF1 {
+  double onset = 0, onset_pitch = 0, onset_pitch_offset = 0;
+};
+MeanF1 mean_f1(const std::vector<HeardSet>& sets, const DecoderOptions& decoder);
+
+/// The mean of those three on the validation split.
 std::optional<double> validation_score(const Checkpoint& checkpoint, const Config& config);
-
-struct ThresholdScore {
-  float threshold = 0;
-  double f1 = 0;  ///< The mean over sets.
-};
-
-struct ThresholdSearch {
-  DecoderOptions best;
-  std::vector<ThresholdScore> onset;    ///< COn F1 at each onset threshold.
-  std::vector<ThresholdScore> silence;  ///< Then COnPOff F1 at each silence threshold, unless the paper's rules fix it.
-};
-
-/// Tries thresholds from 0.02 to 0.98.
-ThresholdSearch search_thresholds(const Checkpoint& checkpoint, const Config& config, Split split);
 
 }  // namespace neume

@@ -1,34 +1,13 @@
 #include "train/splits.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
-#include <optional>
 
 namespace neume {
 namespace {
 
 /// A wider range, such as 1-999999, means "whichever there are".
 constexpr std::int64_t kMaxListedSongs = 100000;
-
-std::optional<std::int64_t> whole_number(std::string_view text) {
-  std::uint32_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional<std::int64_t>(value) : std::nullopt;
-}
-
-struct NumberRange {
-  std::int64_t first, last;
-  std::size_t digits;  ///< As the first was written.
-};
-
-/// One number is a range too.
-std::optional<NumberRange> range_of(std::string_view selector) {
-  const std::string_view start = selector.substr(0, selector.find('-'));
-  const auto first = whole_number(start);
-  const auto last = start == selector ? first : whole_number(selector.substr(start.size() + 1));
-  return first && last && *first <= *last ? std::optional(NumberRange{*first, *last, start.size()}) : std::nullopt;
-}
 
 bool is_excluded(const DataSet& set, Split split, std::string_view id) {
   const std::string in_split = fmt::format("{}:", name_of(kSplits, split));
@@ -38,13 +17,6 @@ bool is_excluded(const DataSet& set, Split split, std::string_view id) {
 }
 
 }  // namespace
-
-bool selects(std::string_view selector, std::string_view id) {
-  if (selector.ends_with('*')) return id.starts_with(selector.substr(0, selector.size() - 1));
-  const auto range = range_of(selector);
-  const auto number = whole_number(id);
-  return selector == id || (range && number && range->first <= *number && *number <= range->last);
-}
 
 bool belongs(const DataSet& set, Split split, std::string_view id) {
   const auto unlisted = [&](Split which) { return !set.splits.contains(which) || set.splits.at(which).empty(); };

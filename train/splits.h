@@ -4,13 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "notes/song_ids.h"
 #include "train/config.h"
 
 /// Which songs of a data set are in which split.
 namespace neume {
-
-/// A selector is an id, a range of numbers "1-400", or a prefix "annar_*". Numbers are compared as such: 3 is "003".
-bool selects(std::string_view selector, std::string_view id);
 
 /// A song that the validation or test split claims is never a training song.
 bool belongs(const DataSet& set, Split split, std::string_view id);

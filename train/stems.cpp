@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "audio/reader.h"
@@ -72,6 +73,24 @@ std::vector<SeparationScore> score_separator(const Checkpoint& checkpoint, const
                       std::midpoint(gains[(songs - 1) / 2], gains[songs / 2])});
   }
   return scores;
+}
+
+Findings benchmark_separator(const Checkpoint& checkpoint, const Config& config, Split split) {
+  const std::string_view split_name = name_of(kSplits, split);
+  std::string text;
+  nlohmann::ordered_json sets;
+  for (const auto& [set, songs, mean_db, median_db] : score_separator(checkpoint, config, split)) {
+    sets[set] = {{"songs", songs}, {"sdr_gained_db", mean_db}, {"median_sdr_gained_db", median_db}};
+    text += fmt::format("{}, {} split, {} songs: {:.2f} dB of SDR gained on average, median {:.2f}\n", set, split_name,
+                        songs, mean_db, median_db);
+  }
+  if (text.empty())
+    fail("a separator is scored on sets with 'backing', and none has songs in the {} split", split_name);
+  return {
+      text +
+          "SDR is 10 log10(|voice|^2 / |voice - estimate|^2) over a whole song, with no filter or rescaling. Voice and "
+          "backing are mixed at equal energy, so the mix itself scores 0 dB.\n",
+      sets.dump(2) + "\n"};
 }
 
 }  // namespace neume

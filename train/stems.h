@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "train/commands.h"
 #include "train/data_sets.h"
 
 /// Songs whose voice and backing are known apart, and a separator's score on them.
@@ -17,10 +18,6 @@ struct Stems {
 
 Stems read_stems(const DataSet& set, const Recording& recording);
 
-inline constexpr const char* kSdrDefinition =
-    "SDR is 10 log10(|voice|^2 / |voice - estimate|^2) over a whole song, with no filter or rescaling. Voice and "
-    "backing are mixed at equal energy, so the mix itself scores 0 dB.";
-
 struct SeparationScore {
   std::string set;
   std::size_t songs = 0;
@@ -29,5 +26,8 @@ struct SeparationScore {
 
 /// Covers each set that has both stems, and songs in `split`. Leaves out songs in which a stem is silent.
 std::vector<SeparationScore> score_separator(const Checkpoint& checkpoint, const Config& config, Split split);
+
+/// Those scores, as `neume benchmark` gives them.
+Findings benchmark_separator(const Checkpoint& checkpoint, const Config& config, Split split);
 
 }  // namespace neume

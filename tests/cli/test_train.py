@@ -54,7 +54,7 @@ def log_of(run):
 
 def test_a_trained_and_tuned_model_finds_the_tune(neume, project, run):
     curve = neume("tune", run / "best.safetensors", "c.yaml", cwd=project).stdout
-    assert "best.tuned.safetensors with the onset threshold" in curve
+    assert "Best: --onset-threshold" in curve
     report = json.loads(neume("benchmark", run / "best.tuned.safetensors", "c.yaml", "--json", cwd=project).stdout)
     assert list(report["tunes"]["songs"]) == ["d"]
     assert report["tunes"]["COnP"]["f1"] > 0.85
