@@ -11,7 +11,8 @@ namespace {
 
 using NetworkFactory = std::shared_ptr<Network> (*)(Checkpoint&);
 
-constexpr Names<NetworkFactory, 2> kArchitectures{{{"efficientnet", make_efficientnet}, {"harmonic", make_harmonic}}};
+constexpr Names<NetworkFactory, 3> kArchitectures{
+    {{"baseline", make_baseline}, {"efficientnet", make_efficientnet}, {"harmonic", make_harmonic}}};
 
 /// Makes any `Network` a `FrameModel`.
 class TorchModel final : public FrameModel {

@@ -31,6 +31,7 @@ class Network : public torch::nn::Module {
 /// hyperparameters' defaults, so that a later change to them cannot alter a saved network.
 std::shared_ptr<Network> make_network(Checkpoint& checkpoint);
 
+std::shared_ptr<Network> make_baseline(Checkpoint& checkpoint);
 std::shared_ptr<Network> make_efficientnet(Checkpoint& checkpoint);
 std::shared_ptr<Network> make_harmonic(Checkpoint& checkpoint);
 
