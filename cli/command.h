@@ -29,6 +29,7 @@ Action features_command(CLI::App& app);
 Action convert_command(CLI::App& app);
 Action evaluate_command(CLI::App& app);
 Action labels_command(CLI::App& app);
+Action labels_adjust_command(CLI::App& app);
 Action prepare_command(CLI::App& app);
 Action train_command(CLI::App& app);
 Action tune_command(CLI::App& app);

@@ -6,7 +6,9 @@
 namespace neume::cli {
 namespace {
 
-constexpr std::array<Command, 0> kLabelCommands{};
+constexpr std::array kLabelCommands{
+    Command{"adjust", "Move onsets to the edges of nearby unvoiced segments", labels_adjust_command},
+};
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include "infer/collector.h"
 #include "infer/engines.h"
 #include "infer/separator.h"
+#include "infer/unvoiced.h"
 
 namespace neume {
 namespace {
@@ -43,6 +44,9 @@ class HeadSink : public Sink<float> {
 Stages stages_of(const Checkpoint& checkpoint, const RunOptions& options) {
   if (checkpoint.architecture == kSeparator) {
     fail<UsageError>("the model is a separator, and cannot transcribe; it is for neume separate and --separate");
+  }
+  if (checkpoint.architecture == kUnvoiced) {
+    fail<UsageError>("the model finds unvoiced frames, and cannot transcribe; it is for neume labels adjust");
   }
   if (options.engine == Engine::kFused && !has_fused_engine(checkpoint)) {
     fail<UsageError>("{} has no fused engine; use the engine torch", checkpoint.architecture);

@@ -18,7 +18,7 @@ constexpr std::size_t kPaddingSamples = 16 * Separator::kStepSamples;
 
 std::unique_ptr<Separator> make_separator(const Checkpoint& checkpoint, const std::string& device, int threads) {
   if (checkpoint.architecture != kSeparator) {
-    fail<UsageError>("the model is a transcriber ({}), and cannot separate", checkpoint.architecture);
+    fail<UsageError>("the model is no separator ({}), and cannot separate", checkpoint.architecture);
   }
   check_threads(threads);
   const DeviceChoice choice = parse_device(device);

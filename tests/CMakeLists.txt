@@ -32,6 +32,9 @@ if(NEUME_TORCH)
   # Gives the parity tests the raw outputs of a LibTorch module.
   add_executable(run_module parity/run_module.cpp)
   target_link_libraries(run_module PRIVATE neume_infer)
+  # And the features and outputs of the unvoiced-frame classifier.
+  add_executable(run_mfcc parity/run_mfcc.cpp)
+  target_link_libraries(run_mfcc PRIVATE neume_models)
   add_dependencies(models_tests neume_models)
   add_dependencies(run_module neume_models)
 endif()

@@ -4,12 +4,14 @@
 
 #include "base/files.h"
 #include "infer/separator.h"
+#include "infer/unvoiced.h"
 #include "train/outside_outputs.h"
 #include "train/paper_tables.h"
 #include "train/prepare.h"
 #include "train/stems.h"
 #include "train/threshold_search.h"
 #include "train/trainer.h"
+#include "train/unvoiced_sets.h"
 
 namespace neume {
 namespace {
@@ -101,6 +103,9 @@ Findings find_scores(const BenchmarkRequest& request, const Config& config) {
   const Split split = value_named(kSplits, request.split, "--split");
   if (!names_outputs(request.model)) {
     const Checkpoint checkpoint = read_checkpoint(find_checkpoint(request.model));
+    if (checkpoint.architecture == kUnvoiced || config.trains_unvoiced()) {
+      return benchmark_unvoiced(checkpoint, config, split);
+    }
     if (checkpoint.architecture == kSeparator || config.trains_separator()) {
       return benchmark_separator(checkpoint, config, split);
     }

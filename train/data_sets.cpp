@@ -22,6 +22,7 @@ constexpr double kPitchLabelS = 0.02;
 
 bool has_note_extension(const fs::path& path) { return note_format_of(path).has_value(); }
 bool has_pitch_extension(const fs::path& path) { return lower_case(path.extension().string()) == ".pv"; }
+bool has_unvoiced_extension(const fs::path& path) { return lower_case(path.extension().string()) == ".unv"; }
 
 /// The files that one key of a set matches.
 class KeyFiles {
@@ -68,7 +69,9 @@ class SplitFiles {
     audio_ = {set.audio, fields, has_audio_extension};
     backing_ = {set.backing, fields, has_audio_extension};
     frame_pitch_ = {set.frame_pitch, fields, has_pitch_extension};
+    unvoiced_ = {set.unvoiced, fields, has_unvoiced_extension};
     audio_.add_ids_to(ids_);
+    unvoiced_.add_ids_to(ids_);
     frame_pitch_.add_ids_to(ids_);
     ids_ = songs_of_split(set, split, ids_);
     if (lists_notes() && std::ranges::any_of(ids_, [&](const std::string& id) { return audio_.has(id); })) {
@@ -83,6 +86,7 @@ class SplitFiles {
     Recording recording{id};
     if (needs_audio) recording.audio = audio_.of(id);
     if (needs_audio && !set_.backing.empty()) recording.backing = backing_.of(id);
+    if (!set_.unvoiced.empty()) recording.unvoiced = unvoiced_.of(id);
     if (!set_.notes.empty()) recording.notes = notes_of(id);
     for (Note& note : recording.notes) {
       note.onset_s = std::max(0.0, note.onset_s + set_.shift_s);
@@ -107,7 +111,7 @@ class SplitFiles {
   }
 
   const DataSet& set_;
-  KeyFiles audio_, backing_, notes_, frame_pitch_;
+  KeyFiles audio_, backing_, notes_, frame_pitch_, unvoiced_;
   std::map<std::string, std::vector<Note>> listed_notes_;
   std::set<std::string> ids_;
 };

@@ -16,7 +16,7 @@ struct Recording {
   std::filesystem::path audio;
   std::vector<Note> notes;         ///< Shifted as the set asks.
   std::vector<float> frame_pitch;  ///< MIR-1K's: MIDI numbers at 20, 40, 60... ms, and 0 for none.
-  std::filesystem::path backing;
+  std::filesystem::path backing, unvoiced;
 };
 
 struct Recordings {

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "infer/separator.h"
+#include "infer/unvoiced.h"
 #include "models/weights.h"
 
 namespace neume {
@@ -10,7 +11,7 @@ namespace {
 using TaskFactory = std::unique_ptr<Task> (*)(const Config&, const Device&);
 
 /// By architecture. Any other architecture is a transcriber.
-constexpr Names<TaskFactory, 1> kTasks{{{kSeparator, make_separator_task}}};
+constexpr Names<TaskFactory, 2> kTasks{{{kUnvoiced, make_unvoiced_task}, {kSeparator, make_separator_task}}};
 
 }  // namespace
 

@@ -71,5 +71,6 @@ std::unique_ptr<Task> make_task(const Config& config, const Device& device);
 
 std::unique_ptr<Task> make_notes_task(const Config& config, const Device& device);
 std::unique_ptr<Task> make_separator_task(const Config& config, const Device& device);
+std::unique_ptr<Task> make_unvoiced_task(const Config& config, const Device& device);
 
 }  // namespace neume

@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <memory>
+#include <optional>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "cli/batch.h"
+#include "cli/choice.h"
+#include "cli/labelled.h"
+#include "labels/adjust_report.h"
+#include "neume/transcriber.h"
+#include "notes/note_files.h"
+
+namespace neume::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kWidestAdjustLimitS = 0.2;
+
+struct AdjustArguments {
+  LabelArguments labels;
+  std::optional<NoteFormat> format;
+  std::string model = kUnvoiced;
+  double limit_s = kAdjustLimitS;
+  bool separate = false;
+  RunOptions run;
+  fs::path plots, frame_labels;
+  bool json = false;
+
+  fs::path frame_labels_of(const Input& input) const {
+    std::error_code left_to_the_reader;
+    return fs::is_directory(frame_labels, left_to_the_reader) ? frame_labels / (input.id + ".unv") : frame_labels;
+  }
+};
+
+/// Scores and charts put onsets on their beats or phonemes, which would undo the moves.
+bool keeps_moves(NoteFormat format) {
+  return format != NoteFormat::kMusicXml && format != NoteFormat::kUltraStar && format != NoteFormat::kDiffSinger;
+}
+
+/// The places of the notes, and then of the plots.
+struct AdjustOutputs {
+  AdjustOutputs(const AdjustArguments& arguments, const Labelled& labelled) {
+    Destination& notes = destinations.emplace_back(arguments.labels.output);
+    if (notes.kind != Destination::Kind::kFile && notes.kind != Destination::Kind::kFolder) {
+      fail<UsageError>("give -o a file or a folder; standard output takes the report");
+    }
+    const NoteFormat source = note_format_of(labelled.note_files.front()).value_or(NoteFormat::kTsv);
+    format = notes.is_single() ? output_format(notes.path, arguments.format)
+                               : arguments.format.value_or(keeps_moves(source) ? source : NoteFormat::kTsv);
+    if (!keeps_moves(format)) {
+      fail<UsageError>("{} cannot keep the moved times; use mid, json, csv or tsv", name_of(kNoteFormats, format));
+    }
+    notes.extension = extension_of(format);
+    if (notes.is_single() && labelled.songs.size() > 1 && !holds_many_songs(format)) {
+      fail<UsageError>("{}: it can hold one song, not {}; use json or csv, or give -o a folder", notes.path.string(),
+                       labelled.songs.size());
+    }
+    if (arguments.plots.empty()) return;
+    for (const char* name : kAdjustPlotFiles) {
+      const fs::path& path = destinations.emplace_back((arguments.plots / name).string()).path;
+      if (std::error_code unknown; !arguments.labels.force && fs::exists(fs::symlink_status(path, unknown))) {
+        fail("{}: exists already; --force replaces it", path.string());
+      }
+    }
+  }
+
+  std::vector<Destination> destinations;
+  NoteFormat format;
+};
+
+/// Adjusts songs one by one, and gathers the report.
+class SongAdjuster {
+ public:
+  explicit SongAdjuster(const AdjustArguments& arguments)
+      : arguments_(arguments),
+        classifier_(read_checkpoint(find_checkpoint(arguments.model)), arguments.run.device, arguments.run.threads),
+        report_{arguments.limit_s, classifier_.decoding()} {
+    if (!arguments.separate) return;
+    const RunOptions& run = arguments.run;
+    separator_ = make_separator(read_checkpoint(find_checkpoint(run.separator)), run.device, run.threads);
+  }
+
+  const AdjustReport& report() const { return report_; }
+
+  /// The song joins the report once `keep` has taken it.
+  void adjust(const Input& input, Song song, const std::function<void(Song)>& keep) {
+    JudgedClip clip{classifier_.log_odds(input.path, arguments_.labels.channel, separator_.get())};
+    const bool judged = !arguments_.frame_labels.empty();
+    if (judged) {
+      const fs::path file = arguments_.frame_labels_of(input);
+      clip.labels = read_unvoiced_frames(file);
+      check_unvoiced_length(file, clip.labels, clip.log_odds.size());
+    }
+    AdjustedSong adjusted{song.id, classifier_.segments(clip.log_odds)};
+    adjusted.adjustment = adjust_onsets(song.notes, adjusted.segments, arguments_.limit_s);
+    song.notes = adjusted.adjustment.notes;
+    keep(std::move(song));
+    report_.songs.push_back(std::move(adjusted));
+    if (judged) report_.judged.push_back(std::move(clip));
+  }
+
+ private:
+  const AdjustArguments& arguments_;
+  UnvoicedClassifier classifier_;
+  std::unique_ptr<Separator> separator_;
+  AdjustReport report_;
+};
+
+std::vector<fs::path> read_by_adjust(const AdjustArguments& arguments, const Labelled& labelled) {
+  std::vector<fs::path> files = labelled.note_files;
+  files.push_back(find_checkpoint(arguments.model));
+  if (arguments.separate) files.push_back(find_checkpoint(arguments.run.separator));
+  if (arguments.frame_labels.empty()) return files;
+  if (labelled.songs.size() > 1 && arguments.frame_labels_of({}) == arguments.frame_labels) {
+    fail<UsageError>("for many songs, give --frame-labels a folder");
+  }
+  for (const Input& input : labelled.inputs.files) files.push_back(arguments.frame_labels_of(input));
+  return files;
+}
+
+int adjust_labels(const AdjustArguments& arguments) {
+  if (!(arguments.limit_s >= 0 && arguments.limit_s <= kWidestAdjustLimitS)) {
+    fail<UsageError>("--limit is {}; use 0 to {} seconds", arguments.limit_s, kWidestAdjustLimitS);
+  }
+  const Labelled labelled = pair_with_notes(arguments.labels);
+  const AdjustOutputs outputs(arguments, labelled);
+  const Destination& notes = outputs.destinations.front();
+  Batch batch("Adjusting", labelled.inputs, outputs.destinations, arguments.labels.force,
+              read_by_adjust(arguments, labelled));
+  SongAdjuster adjuster(arguments);
+
+  std::vector<Song> gathered;
+  for (double done = 0; const Input& input : batch.inputs()) {
+    try {
+      adjuster.adjust(input, labelled.songs.at(input.id), [&](Song song) {
+        if (!notes.is_single()) return write_file(notes.path_for(input), format_songs({&song, 1}, outputs.format));
+        gathered.push_back(std::move(song));
+      });
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      batch.report_failure(error.what());
+    }
+    batch.advance(++done / static_cast<double>(batch.inputs().size()));
+  }
+  batch.end_progress();
+
+  const AdjustReport& report = adjuster.report();
+  if (report.songs.empty()) return batch.exit_code();
+  if (notes.is_single()) write_file(notes.path, format_songs(gathered, outputs.format));
+  if (!arguments.plots.empty()) {
+    const auto plots = adjust_plots(report);
+    for (std::size_t i = 0; i < plots.size(); ++i) write_file(outputs.destinations[i + 1].path, format_svg(plots[i]));
+  }
+  print(arguments.json ? adjust_report_as_json(report) : adjust_report_as_text(report));
+  return batch.exit_code();
+}
+
+}  // namespace
+
+Action labels_adjust_command(CLI::App& app) {
+  const auto arguments = std::make_shared<AdjustArguments>();
+  RunOptions& run = arguments->run;
+  arguments->labels.declare(app, "A note file, or a folder, for the adjusted labels")->required();
+  add_choice(app, "--format", kNoteFormats, arguments->format, "Default: the extension of -o, or that of NOTES");
+  app.add_option("--limit", arguments->limit_s, "Move onsets that are nearer to a segment than this, in seconds")
+      ->capture_default_str();
+  CLI::Option* separate = app.add_flag("--separate", arguments->separate, "Take the backing out first");
+  app.add_option("--separator", run.separator, "A shipped separator or a checkpoint file")
+      ->capture_default_str()
+      ->needs(separate);
+  app.add_option("--model", arguments->model, "A classifier of unvoiced frames")->capture_default_str();
+  app.add_option("--plots", arguments->plots, "A folder for three SVG charts")->type_name("DIR");
+  app.add_option("--frame-labels", arguments->frame_labels, "A .unv file, or a folder, to score the classifier against")
+      ->type_name("PATH");
+  app.add_flag("--json", arguments->json, "Print the moves and counts as JSON");
+  declare_machine(app, run.device, run.threads);
+  app.footer(
+      "Examples:\n"
+      "  neume labels adjust take.wav take.mid -o adjusted.mid\n"
+      "  neume labels adjust songs/ labels.json --separate -o adjusted.json --plots plots/ > moves.txt");
+  return [arguments] { return adjust_labels(*arguments); };
+}
+
+}  // namespace neume::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "models/torch.h"
+#include "notes/unvoiced_frames.h"
+#include "train/commands.h"
+#include "train/config.h"
+
+/// Data sets whose frames are labelled as unvoiced or not, and a classifier's scores on them.
+namespace neume {
+
+struct UnvoicedClip {
+  const DataSet* set = nullptr;
+  torch::Tensor features_TF;  ///< Its `mfcc_features`, on the CPU.
+  UnvoicedFrames labels;
+};
+
+/// The clips of one split, appended to `clips`. Throws if they then take more than `train.memory_gb`.
+void read_unvoiced_clips(const Config& config, const DataSet& set, Split split, std::vector<UnvoicedClip>& clips);
+
+std::vector<JudgedClip> judge_clips(const Checkpoint& checkpoint, std::span<const UnvoicedClip> clips,
+                                    torch::Device device);
+
+/// What `neume benchmark` prints for a classifier: each set's labelled segments, and the scores on `split`.
+Findings benchmark_unvoiced(const Checkpoint& checkpoint, const Config& config, Split split);
+
+}  // namespace neume

@@ -1,0 +1,138 @@
+// The task of the unvoiced-frame classifier: the MFCCs around a frame in; whether it is unvoiced out.
+
+#include <algorithm>
+#include <map>
+
+#include "infer/unvoiced.h"
+#include "models/mfcc.h"
+#include "models/torch_device.h"
+#include "models/unvoiced.h"
+#include "train/equaliser.h"
+#include "train/task.h"
+#include "train/unvoiced_sets.h"
+
+namespace neume {
+namespace {
+
+using torch::Tensor;
+
+std::vector<UnvoicedClip> unvoiced_split(const Config& config, Split split) {
+  std::vector<UnvoicedClip> clips;
+  for (const DataSet& set : config.sets) {
+    if (split == Split::kTrain && set.weight == 0) continue;
+    const std::size_t before = clips.size();
+    read_unvoiced_clips(config, set, split, clips);
+    if (split == Split::kTrain && clips.size() == before) {
+      fail("sets.{}: no training song matches {}", set.name, set.audio);
+    }
+  }
+  return clips;
+}
+
+class UnvoicedTask final : public TaskOf<UnvoicedMlp> {
+ public:
+  UnvoicedTask(const Config& config, torch::Device device)
+      : TaskOf(config, make_unvoiced_mlp, device),
+        device_(device),
+        training_(unvoiced_split(config, Split::kTrain)),
+        validation_(unvoiced_split(config, Split::kValid)),
+        draws_(config.train.batch, device),
+        equaliser_(torch::linspace(0, 1, kMelBands, device), config.augment.equaliser_db),
+        window_T_(torch::arange(UnvoicedMlp::kFrames, device)) {
+    if (config.train.tune_on == Split::kValid && validation_.empty()) {
+      fail("train.tune_on is valid, but no set has clips in that split");
+    }
+    count_labels();
+    measure_features();
+    lay_out_rows();
+    // A gain on a band adds a constant to the coefficients, and nothing to their deltas.
+    const Tensor basis = torch::constant_pad_nd(cepstral_basis(), {0, kMfccFeatures - kCepstra}).to(device);
+    features_per_decade_MF_ = 20 * basis / network().deviation;
+  }
+
+  Tensor loss() override {
+    const Tensor place = torch::rand({config_.train.batch}, odds_N_.options());
+    const Tensor picked = torch::searchsorted(odds_N_, place, /*out_int32=*/false, /*right=*/true);
+    const Tensor rows = (first_rows_N_.take(picked).unsqueeze(1) + window_T_).flatten();
+    const Tensor windows_BTF = rows_RF_.index_select(0, rows).unflatten(0, {-1, UnvoicedMlp::kFrames});
+    const Tensor gains_B1M = equaliser_.draw(config_.train.batch) * draws_.gain(config_.augment.gain_db);
+    const Tensor log_odds = predict(windows_BTF + gains_B1M.log10().matmul(features_per_decade_MF_));
+    return torch::binary_cross_entropy_with_logits(log_odds, labels_N_.take(picked));
+  }
+
+  std::optional<double> validate(const Checkpoint& checkpoint) const override {
+    if (validation_.empty()) return std::nullopt;
+    return balance_unvoiced(judge_clips(checkpoint, validation_, device_), transitions_).precision;
+  }
+
+  std::string finish(Checkpoint& checkpoint) const override {
+    const std::optional<Split> split = config_.train.tune_on;
+    const auto judged = judge_clips(checkpoint, split == Split::kValid ? validation_ : training_, device_);
+    const UnvoicedScore score = split ? balance_unvoiced(judged, transitions_) : UnvoicedScore();
+    UnvoicedDecoding{transitions_, score.prior, unvoiced_curve(judged, transitions_)}.write(checkpoint);
+    if (!split) return {};
+    return fmt::format("the prior {:.2f} makes precision equal recall, at {:.2f}%, on the {} split", score.prior,
+                       100 * score.precision, name_of(kSplits, *split));
+  }
+
+ private:
+  void count_labels() {
+    std::vector<UnvoicedFrames> labels;
+    labels.reserve(training_.size());
+    for (const UnvoicedClip& clip : training_) labels.push_back(clip.labels);
+    if (std::ranges::all_of(labels, [](const UnvoicedFrames& frames) { return unvoiced_segments(frames).empty(); })) {
+      fail("no training clip of a set with a weight has a frame labelled as unvoiced");
+    }
+    transitions_ = count_transitions(labels);
+  }
+
+  void measure_features() {
+    std::vector<Tensor> features;
+    features.reserve(training_.size());
+    for (const UnvoicedClip& clip : training_) features.push_back(clip.features_TF);
+    const auto [deviation, mean] = torch::std_mean(torch::cat(features), 0);
+    network().mean.copy_(mean);
+    network().deviation.copy_(deviation.clamp_min(1e-3));
+  }
+
+  void lay_out_rows() {
+    std::map<const DataSet*, double> set_frames;
+    for (const UnvoicedClip& clip : training_) set_frames[clip.set] += static_cast<double>(clip.labels.size());
+    std::vector<Tensor> rows;
+    std::vector<std::int64_t> first_rows;
+    std::vector<float> labels;
+    std::vector<double> weights;
+    for (std::int64_t end = 0; const UnvoicedClip& clip : training_) {
+      for (std::int64_t i = 0; i < std::ssize(clip.labels); ++i) {
+        first_rows.push_back(end + i);
+        labels.push_back(clip.labels[i] ? 1 : 0);
+        weights.push_back(clip.set->weight / set_frames.at(clip.set));
+      }
+      end += rows.emplace_back(network().rows_of(clip.features_TF)).size(0);
+    }
+    rows_RF_ = torch::cat(rows);
+    first_rows_N_ = torch::tensor(first_rows).to(device_);
+    labels_N_ = torch::tensor(labels).to(device_);
+    const Tensor cumulative = torch::tensor(weights, torch::kDouble).cumsum(0);
+    odds_N_ = (cumulative / cumulative[-1]).to(device_);
+  }
+
+  torch::Device device_;
+  std::vector<UnvoicedClip> training_, validation_;
+  UnvoicedTransitions transitions_;
+  Draws draws_;
+  Equaliser equaliser_;
+  Tensor window_T_;                ///< 0, 1, 2... for the rows of a window.
+  Tensor features_per_decade_MF_;  ///< What ten times the amplitude in a band adds to a row.
+  Tensor rows_RF_;                 ///< Of all training clips, end to end.
+  /// For each labelled frame: where its window starts, its label, and the cumulative chance of drawing it.
+  Tensor first_rows_N_, labels_N_, odds_N_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_unvoiced_task(const Config& config, const Device& device) {
+  return std::make_unique<UnvoicedTask>(config, torch_device(device));
+}
+
+}  // namespace neume
