@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t kTapMultiple = 8;
 constexpr int kMaxPhases = 512;
 constexpr double kMinTransitionHz = 4000;
+/// A rate too low for that gets soxr's response: it falls off over this part of the rate, and ends at half the rate.
+constexpr double kSharpTransition = 0.0435;
 /// The least length of a filter, in cycles of the transition's width. It keeps errors near -70 dB.
 constexpr double kLengthCycles = 4.3;
 /// High rates can hold loud ultrasound that would fold onto the voice, so they get -90 dB.
@@ -41,8 +43,10 @@ float dot(const float* a, const float* b, std::size_t count) {
 std::optional<ShortFilter> ShortFilter::design(int from_hz, int to_hz, int needed_hz) {
   const int common = std::gcd(from_hz, to_hz);
   const double lower_hz = std::min(from_hz, to_hz);
-  const double transition_hz = lower_hz - 2 * needed_hz;
-  if (needed_hz <= 0 || transition_hz < kMinTransitionHz || to_hz / common > kMaxPhases) return std::nullopt;
+  const bool sharp = lower_hz - 2 * needed_hz < kMinTransitionHz;
+  const double transition_hz = sharp ? kSharpTransition * lower_hz : lower_hz - 2 * needed_hz;
+  const double width_hz = sharp ? lower_hz - transition_hz : lower_hz;  // Twice the cut-off.
+  if (needed_hz <= 0 || to_hz / common > kMaxPhases) return std::nullopt;
   const double cycles = from_hz >= 2 * to_hz ? kDecimatingCycles : kLengthCycles;
   const auto groups = static_cast<std::size_t>(std::ceil(cycles * from_hz / transition_hz / kTapMultiple));
   ShortFilter filter(to_hz / common, from_hz / common, groups * kTapMultiple);
@@ -55,7 +59,7 @@ std::optional<ShortFilter> ShortFilter::design(int from_hz, int to_hz, int neede
     const auto row = std::span(filter.weights_).subspan(phase * filter.taps_, filter.taps_);
     double distance = 1 - radius - static_cast<double>(phase) / static_cast<double>(filter.up_);
     for (float& weight : row) {
-      const double angle = std::numbers::pi * distance * lower_hz / from_hz;
+      const double angle = std::numbers::pi * distance * width_hz / from_hz;
       const double window = bessel_i0(beta * std::sqrt(std::max(0.0, 1 - distance * distance / (radius * radius))));
       weight = static_cast<float>(window * (angle == 0 ? 1 : std::sin(angle) / angle));
       ++distance;

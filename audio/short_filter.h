@@ -8,10 +8,11 @@
 namespace neume {
 
 /// A polyphase resampler that is exact only up to `needed_hz`, and lets nothing alias below that. With so wide a
-/// transition, 48 kHz takes eight taps. soxr has no such setting, and costs as much as decoding an MP3.
+/// transition, 48 kHz takes eight taps. soxr has no such setting, and costs as much as decoding an MP3. Rates too
+/// low for that take about a hundred taps, which still hold back a few milliseconds where soxr holds back 60.
 class ShortFilter {
  public:
-  /// Nothing if the rates leave too narrow a transition, or their ratio has too many phases.
+  /// Nothing if `needed_hz` is 0, or the ratio of the rates has too many phases.
   static std::optional<ShortFilter> design(int from_hz, int to_hz, int needed_hz);
 
   /// Takes all of `input`, or ends the stream if that is empty. Returns how much of `output` it could fill.

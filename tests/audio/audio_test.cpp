@@ -8,6 +8,7 @@
 
 #include "audio/folder.h"
 #include "audio/reader.h"
+#include "audio/resampler.h"
 #include "audio/voice.h"
 #include "audio/writer.h"
 #include "base/files.h"
@@ -120,6 +121,15 @@ TEST_F(Audio, CheapResamplingKeepsTheTopBinAndAliasesNothingIntoIt) {
   const auto ultrasound = sine(40000, 96000, 96000);
   AudioReader reader(ultrasound, 96000, {.needed_hz = 8500});
   EXPECT_LE(largest_difference(read_in_steps(reader, 5000), std::vector<float>(kSampleRateHz), 2000), 1e-4);
+}
+
+TEST_F(Audio, LowRatesKeepTheirTopAndAreHardlyHeldBack) {
+  for (const int rate_hz : {8000, 16000}) {
+    Resampler resampler(rate_hz, kSampleRateHz, 8500);
+    const auto early = resampler.push(sine(0.45 * rate_hz, rate_hz, rate_hz));
+    EXPECT_GE(early.size(), 0.99 * kSampleRateHz);
+    EXPECT_LE(largest_difference(early, sine(0.45 * rate_hz, early.size()), 2000), 1e-3);
+  }
 }
 
 TEST_F(Audio, TheSizeOfReadsMakesNoDifference) {
