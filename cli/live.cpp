@@ -36,7 +36,7 @@ void end_input_on_interrupt() {
 void print_events(const std::vector<NoteEvent>& events) {
   for (const auto& [kind, note] : events) {
     const std::string onset = format_number(note.onset_s, 6);
-    const std::string pitch = format_number(note.pitch_midi, 3);
+    const std::string pitch = format_number(note.pitch_midi, 4);
     print(
         kind == NoteEvent::Kind::kStart
             ? fmt::format("{{\"event\": \"start\", \"onset\": {}, \"pitch\": {}}}\n", onset, pitch)

@@ -30,3 +30,11 @@ def neume(build_dir):
         return process
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tune(neume, tmp_path_factory):
+    """Nine seconds of the synthetic voice, as float WAV."""
+    path = tmp_path_factory.mktemp("tune") / "tune.wav"
+    neume("demo", "-o", path)
+    return path

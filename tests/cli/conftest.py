@@ -4,14 +4,6 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def tune(neume, tmp_path_factory):
-    """Nine seconds of the synthetic voice, as float WAV."""
-    path = tmp_path_factory.mktemp("tune") / "tune.wav"
-    neume("demo", "-o", path)
-    return path
-
-
-@pytest.fixture(scope="session")
 def encode(tune):
     """Has ffmpeg write the tune to a path, with options for the output."""
 

@@ -53,6 +53,28 @@ TEST_F(Transcribing, ThreadsMayShareATranscriber) {
   for (auto& call : calls) EXPECT_EQ(call.get(), notes);
 }
 
+TEST_F(Transcribing, ChannelsInMemoryAreMixed) {
+  std::vector<float> stereo;
+  for (const float sample : samples) stereo.insert(stereo.end(), {0, 2 * sample});
+  const Transcriber transcriber(model);
+  EXPECT_EQ(transcriber.analyse(AudioSource::of(stereo, kRateHz, 2), kEveryPeak).notes,
+            transcriber.transcribe(file, kEveryPeak));
+  stereo.pop_back();
+  EXPECT_THAT([&] { transcriber.analyse(AudioSource::of(stereo, kRateHz, 2)); }, fails_with("do not divide into 2"));
+}
+
+TEST_F(Transcribing, ACallReportsProgressAndCanBeCancelled) {
+  const Transcriber transcriber(model, {.threads = 1});
+  const std::vector<float> minutes(120 * kSampleRateHz);
+  double done = 0;
+  const TranscribeOptions options{.on_progress = [&](double fraction) { done = fraction; },
+                                  .should_stop = [&] { return done > 0; }};
+  EXPECT_THROW(transcriber.transcribe(minutes, kSampleRateHz, options), Cancelled);
+  EXPECT_TRUE(done > 0 && done < 0.5) << done;
+  EXPECT_THROW(transcriber.transcribe_all(std::array{file, file}, options), Cancelled);
+  EXPECT_FALSE(transcriber.transcribe(file, kEveryPeak).empty());
+}
+
 TEST_F(Transcribing, TheNotesAreTheDecodersOfTheFrames) {
   FrameFinder finder(read_checkpoint(model));
   const auto frames = finder.frames({.sources = {{file}}}).at(0);
