@@ -3,6 +3,7 @@ project(neume VERSION 0.1.0 LANGUAGES C CXX)
 
 option(NEUME_TORCH "Build the parts that need LibTorch: training and --engine torch" ON)
 option(NEUME_CUDA "Build the CUDA kernels when nvcc is found" ON)
+option(NEUME_PYTHON "Build the Python module, for the interpreter Python_EXECUTABLE" OFF)
 option(NEUME_TESTS "Build the tests and benchmarks" ON)
 # Most of the build is spent on other libraries' headers, so each target is compiled as one file.
 option(CMAKE_UNITY_BUILD "Halves a full build; turn it off to rebuild single files quickly" ON)
@@ -47,6 +48,11 @@ foreach(file IN LISTS weights)
   cmake_path(GET file FILENAME name)
   configure_file(${file} share/neume/models/${name} COPYONLY)
 endforeach()
+
+include(cmake/install.cmake)
+if(NEUME_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(NEUME_TESTS)
   enable_testing()

@@ -1,4 +1,4 @@
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET sndfile libmpg123 soxr)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL sndfile libmpg123 soxr)
 neume_library(audio PUBLIC neume_base PRIVATE PkgConfig::codecs)
 # For `#pragma omp simd` on the loops over samples. It links no OpenMP runtime.
 target_compile_options(neume_audio PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fopenmp-simd>)

@@ -1,4 +1,4 @@
-find_package(CLI11 REQUIRED)
+find_package(CLI11 REQUIRED GLOBAL)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(neume ${sources})
 # No LibTorch: the commands that need it reach their library through load_symbol.

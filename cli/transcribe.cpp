@@ -17,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Names<bool, 2> kForcesFp32{{{"auto", false}, {"fp32", true}}};
-
 struct TranscribeArguments {
   BatchArguments batch;
   std::string model = kDefaultModel;

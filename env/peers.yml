@@ -16,3 +16,9 @@ dependencies:
       - onnx==1.23.*
       - onnxruntime==1.32.*
       - onnxscript==0.7.*
+      # What pyproject.toml asks for, to build and test the Python module and the wheel.
+      - nanobind==3.1.*
+      - scikit-build-core==1.2.*
+      - auditwheel==6.8.*; sys_platform == "linux"
+      - patchelf==0.19.*; sys_platform == "linux"
+      - delocate==0.13.*; sys_platform == "darwin"

@@ -1,0 +1,1 @@
+"""The compiled module, and the program behind the `neume` command."""
