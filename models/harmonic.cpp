@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/grid.h"
 #include "infer/harmonic_plan.h"
-#include "models/dense_convolution.h"
 #include "models/fused_layers.h"
 #include "models/network.h"
 
@@ -16,7 +15,7 @@ using torch::Tensor;
 /// Convolution, batch norm and ReLU on [clips, frames, bins, channels].
 class Layer : public nn::Module {
  public:
-  explicit Layer(const HarmonicLayer& plan) : row_offsets_(plan.row_offsets) {
+  explicit Layer(const HarmonicLayer& plan) {
     const auto& offsets = plan.row_offsets;
     const auto options = nn::Conv2dOptions(plan.inputs, plan.outputs, {std::ssize(offsets), plan.bin_taps})
                              .dilation({offsets.size() > 1 ? offsets[1] - offsets[0] : 1, 1})
@@ -29,15 +28,11 @@ class Layer : public nn::Module {
   Tensor forward(const Tensor& input_BTFC, bool adds_input = false) {
     const Tensor input_BCTF = input_BTFC.permute({0, 3, 1, 2});
     // A layer that reads only the past is padded at both ends all the same, and its last rows are cut off.
-    const Tensor maps_BCTF =
-        trains_fused(input_BTFC)
-            ? dense_convolution(input_BTFC, convolution_->weight, row_offsets_).permute({0, 3, 1, 2})
-            : convolve_maps(input_BCTF, convolution_);
+    const Tensor maps_BCTF = convolve_maps(input_BCTF, convolution_);
     return normalise(maps_BCTF, norm_, Activation::kRelu, adds_input ? input_BCTF : Tensor()).permute({0, 2, 3, 1});
   }
 
  private:
-  std::vector<int> row_offsets_;
   nn::Conv2d convolution_ = nullptr;
   nn::BatchNorm2d norm_ = nullptr;
 };
@@ -81,8 +76,9 @@ class Harmonic final : public Network {
     const Tensor stack = stack_partials(spectrum);
 
     Tensor features = pitch_layers_.front()->forward(stack);
-    for (const auto& layer : std::span(pitch_layers_).subspan(1))
+    for (const auto& layer : std::span(pitch_layers_).subspan(1)) {
       features = layer->forward(features, /*adds_input=*/true);
+    }
     const Tensor log_salience = readout_(features).squeeze(3).log_softmax(2, torch::kFloat);
     const Tensor salience = log_salience.detach().exp();
     const Tensor pitch = pitch_of(salience);
