@@ -30,6 +30,8 @@ Action convert_command(CLI::App& app);
 Action evaluate_command(CLI::App& app);
 Action labels_command(CLI::App& app);
 Action labels_adjust_command(CLI::App& app);
+Action labels_audit_command(CLI::App& app);
+Action labels_review_command(CLI::App& app);
 Action prepare_command(CLI::App& app);
 Action train_command(CLI::App& app);
 Action tune_command(CLI::App& app);

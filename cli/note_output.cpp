@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/command.h"
+#include "labels/page.h"
 #include "notes/segments.h"
+#include "notes/text.h"
 
 namespace neume::cli {
 namespace {
@@ -17,6 +19,16 @@ NoteFormat choose_format(std::optional<NoteFormat> given, std::optional<NoteForm
   if (given) return *given;
   if (destination.kind != Destination::Kind::kStandardOutput) return NoteFormat::kMidi;
   return source.value_or(many ? NoteFormat::kJson : NoteFormat::kTsv);
+}
+
+bool wants_page(const NoteOutputArguments& arguments, const Destination& destination) {
+  const bool asked = arguments.format && !*arguments.format;
+  if (destination.kind != Destination::Kind::kFile) return asked;
+  const bool named = lower_case(destination.path.extension().string()) == ".html";
+  if (asked ? note_format_of(destination.path).has_value() : named && arguments.format) {
+    fail<UsageError>("{}: its extension disagrees with --format", destination.path.string());
+  }
+  return asked || named;
 }
 
 bool is_file(const std::filesystem::path& path) {
@@ -36,8 +48,11 @@ NoteOutput::NoteOutput(const std::string& output, const NoteOutputArguments& arg
     : arguments_(arguments),
       segments_(segments),
       destination_(output.empty() && !inputs.many && inputs.files.front().is_standard() ? "-" : output),
-      format_(choose_format(arguments.format, segments.format(), destination_, inputs.many)) {
-  destination_.extension = extension_of(format_);
+      page_(wants_page(arguments, destination_)),
+      format_(page_ ? NoteFormat::kTsv
+                    : choose_format(arguments.format.value_or(std::nullopt), segments.format(), destination_,
+                                    inputs.many)) {
+  destination_.extension = page_ ? ".html" : extension_of(format_);
   check_write_options(arguments.options, format_);
   if (!destination_.is_single()) return;
   if (!holds_many_songs(format_)) {
@@ -85,16 +100,20 @@ bool NoteOutput::is_done(const Input& input) const {
   return destination_.kind != Destination::Kind::kStandardOutput && is_file(destination_.path_for(input));
 }
 
-void NoteOutput::add(const Input& input, Song song) {
-  if (!destination_.is_single())
-    return write_result(destination_, input, format_songs({&song, 1}, format_, arguments_.options));
+std::string NoteOutput::format_one(const Input& input, const Song& song, int channel) const {
+  if (!page_) return format_songs({&song, 1}, format_, arguments_.options);
+  return format_page({song.id, input.path, channel, arrange(song, arguments_.options).notes, song.pitch_curve});
+}
+
+void NoteOutput::add(const Input& input, Song song, int channel) {
+  if (!destination_.is_single()) return write_result(destination_, input, format_one(input, song, channel));
   if (holds_many_songs(format_)) {
     song = arrange(std::move(song), arguments_.options);
     format_songs({&song, 1}, format_);  // A song that the format cannot hold fails now, and alone.
     song.pitch_curve = std::vector<PitchPoint>();
     keep(std::move(song), true);
   } else {
-    only_result_ = format_songs({&song, 1}, format_, arguments_.options);
+    only_result_ = format_one(input, song, channel);
   }
   has_result_ = true;
   if (!arguments_.skip_existing || std::chrono::steady_clock::now() - saved_ < kSaveInterval) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <optional>
@@ -12,8 +13,16 @@
 
 namespace neume::cli {
 
+/// The note formats, and the review page, which is none.
+inline constexpr auto kOutputFormats = [] {
+  Names<std::optional<NoteFormat>, kNoteFormats.size() + 1> names;
+  std::ranges::copy(kNoteFormats, names.begin());
+  names.back().first = "html";
+  return names;
+}();
+
 struct NoteOutputArguments {
-  std::optional<NoteFormat> format;
+  std::optional<std::optional<NoteFormat>> format;  ///< One of `kOutputFormats`, if it was given.
   WriteOptions options;
   bool skip_existing = false;
 };
@@ -30,22 +39,26 @@ class NoteOutput {
 
   const Destination& destination() const { return destination_; }
   NoteFormat format() const { return format_; }
+  bool writes_page() const { return page_; }
   /// Whether --skip-existing leaves this input out.
   bool is_done(const Input& input) const;
 
-  void add(const Input& input, Song song);
+  /// `channel` is the one that the song was heard in.
+  void add(const Input& input, Song song, int channel);
   /// Writes the shared file, if there is one.
   void finish();
 
  private:
   std::size_t rank_of(const std::string& id) { return ranks_.emplace(id, ranks_.size()).first->second; }
+  std::string format_one(const Input& input, const Song& song, int channel) const;
   void keep(Song song, bool done);
   void keep_earlier_results(const Inputs& inputs);
 
   const NoteOutputArguments& arguments_;
   const SegmentSource& segments_;
   Destination destination_;
-  NoteFormat format_;
+  bool page_;
+  NoteFormat format_;  ///< For a page, the one that it saves.
   std::map<std::string, std::size_t> ranks_;
   std::map<std::size_t, Song> gathered_;  ///< Arranged already, by rank.
   std::set<std::string> done_;

@@ -8,6 +8,7 @@
 #include "cli/segment_source.h"
 #include "cli/write_options.h"
 #include "infer/frame_finder.h"
+#include "labels/page.h"
 #include "neume/transcriber.h"
 #include "notes/segments.h"
 #include "notes/text.h"
@@ -66,6 +67,17 @@ std::vector<Input> inputs_to_run(Batch& batch, const Inputs& inputs, const Segme
   return kept;
 }
 
+/// Reports a recording that cannot go in a page before the work of transcribing it.
+bool fits_page(const Input& input, Batch& batch) {
+  try {
+    check_fits_page(input.path);
+  } catch (const Error& error) {
+    batch.report_failure(error.what());
+    return false;
+  }
+  return true;
+}
+
 Song filled_song(Song song, const Transcription& sung, const TranscribeArguments& arguments, const Input& input,
                  Batch& batch) {
   const std::size_t wanted = song.notes.size();
@@ -96,12 +108,14 @@ int transcribe(const TranscribeArguments& arguments) {
   Batch batch("Transcribing", inputs, destinations, arguments.batch.force, also_read,
               std::bind_front(&NoteOutput::is_done, &output));
 
-  const std::vector<Input> running = inputs_to_run(batch, inputs, segments);
+  std::vector<Input> running = inputs_to_run(batch, inputs, segments);
+  if (output.writes_page()) std::erase_if(running, [&](const Input& input) { return !fits_page(input, batch); });
   std::vector<fs::path> files;
   files.reserve(running.size());
   for (const Input& input : running) files.push_back(input.path);
   TranscribeOptions options = arguments.notes;
-  options.pitch_curve = !arguments.pitch_curve.empty() || arguments.output.options.bends || segments.given();
+  options.pitch_curve =
+      !arguments.pitch_curve.empty() || arguments.output.options.bends || segments.given() || output.writes_page();
   if (segments.given()) options.pitch = Pitch::kSung;
   options.on_progress = std::bind_front(&Batch::advance, &batch);
   options.on_warning = std::bind_front(&Batch::warn, &batch);
@@ -114,7 +128,7 @@ int transcribe(const TranscribeArguments& arguments) {
     if (destinations.size() > 1) write_result(destinations[1], input, format_pitch_curve(result.pitch_curve));
     song.pitch_curve = std::move(result.pitch_curve);
     if (!input.is_standard()) song.audio_name = input.path.filename().string();
-    output.add(input, std::move(song));
+    output.add(input, std::move(song), options.channel);
   };
   transcriber.transcribe_all(files, options, take);
   batch.end_progress();
@@ -142,7 +156,7 @@ Action transcribe_command(CLI::App& app) {
   RunOptions& run = arguments->run;
   TranscribeOptions& notes = arguments->notes;
   arguments->batch.declare(app, "A note file, a folder, or - for standard output (default: beside each input)");
-  add_choice(app, "--format", kNoteFormats, arguments->output.format, "Default: the extension of -o, or mid");
+  add_choice(app, "--format", kOutputFormats, arguments->output.format, "Default: the extension of -o, or mid");
   app.add_flag("--skip-existing", arguments->output.skip_existing, "Resume: leave out inputs whose notes are there");
   app.add_option("--model", arguments->model, "A shipped model or a checkpoint file")->capture_default_str();
   add_choice(app, "--pitch", kPitches, notes.pitch, "Whole semitones in the singer's tuning, or fractional")
@@ -166,6 +180,7 @@ Action transcribe_command(CLI::App& app) {
   app.footer(
       "Examples:\n"
       "  neume transcribe song.mp3\n"
+      "  neume transcribe song.mp3 --format html\n"
       "  neume transcribe take.wav --tempo 96 --quantize 1/16 --bends\n"
       "  neume transcribe take.wav -o take.musicxml --time-signature 3/4\n"
       "  neume transcribe wavs/ --segments transcriptions.csv -o filled.csv --skip-existing");

@@ -22,3 +22,4 @@ dependencies:
       - auditwheel==6.8.*; sys_platform == "linux"
       - patchelf==0.19.*; sys_platform == "linux"
       - delocate==0.13.*; sys_platform == "darwin"
+      - playwright==1.66.*  # drives the system's Chromium; it downloads no browser

@@ -4,69 +4,38 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "labels/matching.h"
+#include "labels/shift_votes.h"
 
 namespace neume {
 namespace {
 
-constexpr double kVoteStepS = 0.002;
-/// How far a heard onset strays from a right label.
-constexpr double kVoteSpreadS = 0.025;
-
-/// For each shift, from -kMaxShiftS, how many labels it would lay on a heard note. A near miss counts for less.
-std::vector<double> shift_votes(std::span<const Note> labels, std::span<const Note> heard) {
-  const auto steps = static_cast<int>(2 * kMaxShiftS / kVoteStepS) + 1;
-  std::vector<double> pairs(steps);
-  for (const Note& label : labels) {
-    for (const Note& other : starting_within(heard, label.onset_s, kMaxShiftS)) {
-      if (!octaves_between(label, other)) continue;
-      const auto step = static_cast<int>(std::lround((other.onset_s - label.onset_s + kMaxShiftS) / kVoteStepS));
-      pairs[std::clamp(step, 0, steps - 1)] += 1;
-    }
-  }
-  constexpr auto kReach = static_cast<int>(3 * kVoteSpreadS / kVoteStepS);
-  std::vector<double> votes(steps);
-  for (int away = -kReach; away <= kReach; ++away) {
-    const double weight = std::exp(-0.5 * std::pow(away * kVoteStepS / kVoteSpreadS, 2));
-    for (int i = std::max(0, -away); i < std::min(steps, steps - away); ++i) votes[i] += weight * pairs[i + away];
-  }
-  return votes;
-}
-
 /// The octaves to add to the labels, if most of those that meet a heard note agree.
 int common_octave_error(std::span<const Note> labels, std::span<const Note> heard, double shift_s) {
-  constexpr int kFewestNotes = 4;
-  std::map<int, int> counts;
-  int met = 0;
+  std::vector<int> errors;
   for (const Note& label : labels) {
     for (const Note& other : starting_within(heard, label.onset_s + shift_s, kOnsetToleranceS)) {
-      const auto octaves = octaves_between(label, other);
-      if (!octaves) continue;
-      ++counts[*octaves];
-      ++met;
+      if (const auto octaves = octaves_between(label, other)) errors.push_back(*octaves);
     }
   }
-  const auto most = std::ranges::find_if(counts, [&](const auto& entry) { return 3 * entry.second > 2 * met; });
-  return met < kFewestNotes || most == counts.end() ? 0 : most->first;
+  return common_octave(errors);
 }
 
 }  // namespace
 
 std::optional<double> measure_shift(std::span<const Note> labels, std::span<const Note> heard) {
-  constexpr double kFewestVotes = 3, kLeastShare = 0.15, kLeastLead = 1.3;
-  const std::vector<double> votes = shift_votes(labels, heard);
-  const auto best = std::ranges::max_element(votes);
-  const double shift_s = static_cast<double>(best - votes.begin()) * kVoteStepS - kMaxShiftS;
+  constexpr double kSpreadS = 0.025, kFewestVotes = 3, kLeastShare = 0.2;
+  ShiftVotes shifts;
+  for (const Note& label : labels) {
+    for (const Note& other : starting_within(heard, label.onset_s, ShiftVotes::kReach * ShiftVotes::kStepS)) {
+      const long step = std::lround((other.onset_s - label.onset_s) / ShiftVotes::kStepS);
+      if (std::abs(step) <= ShiftVotes::kReach && octaves_between(label, other))
+        ++shifts.votes[step + ShiftVotes::kReach];
+    }
+  }
   const auto notes = static_cast<double>(std::min(labels.size(), heard.size()));
-  if (*best < std::max(kFewestVotes, kLeastShare * notes)) return std::nullopt;
-  // Repeated notes also fit a beat away, so a large shift must beat the best small one clearly.
-  const auto reach = static_cast<std::ptrdiff_t>(kMinReportedShiftS / 2 / kVoteStepS);
-  const auto zero = votes.begin() + std::ssize(votes) / 2;
-  const auto small = std::max_element(zero - reach, zero + reach + 1);
-  if (std::abs(shift_s) < 3 * kVoteSpreadS || *best >= kLeastLead * *small) return shift_s;
-  return static_cast<double>(small - zero) * kVoteStepS;
+  return shifts.winner(kSpreadS, std::max(kFewestVotes, kLeastShare * notes));
 }
 
 std::string describe_shift(double shift_s) {

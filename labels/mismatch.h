@@ -11,8 +11,6 @@
 /// of onset.
 namespace neume {
 
-/// The search covers shifts of 2 s, on top of the tenth of a second by which labelling conventions differ.
-inline constexpr double kMaxShiftS = 2.1;
 /// A smaller shift is a matter of convention, and within the tolerance of the metrics.
 inline constexpr double kMinReportedShiftS = 0.05;
 

@@ -22,3 +22,23 @@ def untrained(build_dir, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     subprocess.run([build_dir / "bin" / "write_random_checkpoints", folder], check=True)
     return {path.stem: path for path in folder.iterdir()}
+
+
+@pytest.fixture(scope="session")
+def tune_labels(tune):
+    """The notes that the tune was made from, as TSV."""
+    pitches = [64, 64, 65, 67, 67, 65, 64, 62, 60, 60, 62, 64, 64, 62, 62]
+    times = [0.5 * beat for beat in [*range(1, 14), 14.5, 15, 17]]
+    path = tune.with_name("right.labels")
+    path.write_text("".join(f"{times[i]}\t{times[i + 1]}\t{pitch}\n" for i, pitch in enumerate(pitches)))
+    return path
+
+
+@pytest.fixture(scope="session")
+def faulty_labels(tune_labels):
+    """The same with the fourth note 120 ms late, the eighth an octave up, and a note added at the end."""
+    rows = tune_labels.read_text().splitlines()
+    rows[3], rows[7] = "2.12\t2.62\t67", "4.0\t4.5\t74"
+    path = tune_labels.with_name("faulty.labels")
+    path.write_text("\n".join([*rows, "8.7\t8.95\t65\n"]))
+    return path
