@@ -20,7 +20,7 @@ class RunningLayer {
   std::span<const float> push(std::span<const float> rows) {
     const auto input = window_.extend(rows);
     output_.resize(input.size() / input_size_ * output_size_);
-    layer_.convolution->run(input, residual_ ? input : std::span<const float>(), output_);
+    layer_.convolution->run_inner(input, residual_ ? input : std::span<const float>(), output_);
     return std::span(output_).subspan(layer_.context.past * output_size_, rows.size() / input_size_ * output_size_);
   }
 

@@ -39,8 +39,7 @@ class CpuConvolution final : public Convolution {
         matrix_(make_matrix(inputs_last(layer), layer.bias)) {}
 
   void run(std::span<const float> input, std::span<const float> residual, std::span<float> output) const override {
-    const Arrays arrays{input.data(), residual.empty() ? nullptr : residual.data(), output.data(),
-                        static_cast<Index>(input.size()) / (bins_ * inputs_)};
+    const Arrays arrays = arrays_of(input, residual, output);
     for_each_block(device_.pool(), arrays.rows, bins_ == 1 ? 96 : 24, [&](Index first, Index count, int) {
       for (const Index end = first + count; first < end;) {
         const Index next = std::min(end, next_border(first, arrays.rows));
@@ -50,6 +49,14 @@ class CpuConvolution final : public Convolution {
     });
   }
 
+  void run_inner(std::span<const float> input, std::span<const float> residual,
+                 std::span<float> output) const override {
+    const Arrays arrays = arrays_of(input, residual, output);
+    const Index first = std::max(0, -std::ranges::min(row_offsets_));
+    const Index end = arrays.rows - std::max(0, std::ranges::max(row_offsets_));
+    if (first < end) run_rows(arrays, first, end - first);
+  }
+
  private:
   struct Arrays {
     const float* input;
@@ -57,6 +64,11 @@ class CpuConvolution final : public Convolution {
     float* output;
     Index rows;
   };
+
+  Arrays arrays_of(std::span<const float> input, std::span<const float> residual, std::span<float> output) const {
+    return {input.data(), residual.empty() ? nullptr : residual.data(), output.data(),
+            static_cast<Index>(input.size()) / (bins_ * inputs_)};
+  }
 
   /// The first row after `row` at which a row offset enters or leaves the input.
   Index next_border(Index row, Index rows) const {

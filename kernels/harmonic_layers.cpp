@@ -29,13 +29,23 @@ class CheckedConvolution final : public Convolution {
         unchecked_(std::move(unchecked)) {}
 
   void run(std::span<const float> input, std::span<const float> residual, std::span<float> output) const override {
-    const std::size_t rows = count_rows("convolution: input", input.size(), input_size_);
-    check_size("convolution: output", output.size(), rows * output_size_);
-    if (!residual.empty()) check_size("convolution: residual", residual.size(), output.size());
-    if (rows > 0) unchecked_->run(input, residual, output);
+    if (checked_rows(input, residual, output) > 0) unchecked_->run(input, residual, output);
+  }
+
+  void run_inner(std::span<const float> input, std::span<const float> residual,
+                 std::span<float> output) const override {
+    if (checked_rows(input, residual, output) > 0) unchecked_->run_inner(input, residual, output);
   }
 
  private:
+  std::size_t checked_rows(std::span<const float> input, std::span<const float> residual,
+                           std::span<float> output) const {
+    const std::size_t rows = count_rows("convolution: input", input.size(), input_size_);
+    check_size("convolution: output", output.size(), rows * output_size_);
+    if (!residual.empty()) check_size("convolution: residual", residual.size(), output.size());
+    return rows;
+  }
+
   std::size_t input_size_, output_size_;
   std::unique_ptr<Convolution> unchecked_;
 };

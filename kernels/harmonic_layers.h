@@ -45,6 +45,10 @@ class Convolution {
   virtual ~Convolution() = default;
   /// output = relu(convolution(input)) + residual. `residual` may be empty, or `input`; `output` is neither.
   virtual void run(std::span<const float> input, std::span<const float> residual, std::span<float> output) const = 0;
+  /// The same, but may leave out the rows that read past either end.
+  virtual void run_inner(std::span<const float> input, std::span<const float> residual, std::span<float> output) const {
+    run(input, residual, output);
+  }
 };
 
 std::unique_ptr<Convolution> make_convolution(const ConvolutionWeights& weights, const Device& device,
