@@ -101,7 +101,11 @@ std::vector<Song> read_labelled_songs(const fs::path& path, const DataSet& set) 
     if (set.notes_format == LabelFormat::kDali) return parse_dali(text);
     return set.notes_format == LabelFormat::kTonas ? parse_tonas(text, options) : parse_ismir2014(text, options);
   });
-  for (Song& song : songs) std::ranges::stable_sort(song.notes, {}, &Note::onset_s);
+  for (Song& song : songs) {
+    // Every song of these sets is sung, and an empty file would teach silence.
+    if (song.notes.empty()) fail("{}: holds no notes", path.string());
+    std::ranges::stable_sort(song.notes, {}, &Note::onset_s);
+  }
   return songs;
 }
 

@@ -88,7 +88,10 @@ def test_ismir2014(put, prepare):
         put(f"ISMIR2014/DATASET/{song}.wav")
         put(f"ISMIR2014/DATASET/{song}.GroundTruth.txt", rows(SUNG, separator))
     put("ISMIR2014/DATASET/amale1.GroundTruth.txt", rows(SUNG))
-    process, songs = prepare("ismir2014")
+    put("ISMIR2014/DATASET/child2.wav")
+    put("ISMIR2014/DATASET/child2.GroundTruth.txt", "")
+    process, songs = prepare("ismir2014", code=1)
+    assert "child2.GroundTruth.txt: holds no notes" in process.stderr
     check(songs, [("test", "child1"), ("test", "afemale10")], SUNG)
     assert "skipped amale1: no audio" in process.stderr
 
