@@ -25,10 +25,12 @@ using HalfStems = std::array<std::vector<c10::Half>, 2>;
 enum Stem { kVoice, kBacking };
 
 std::vector<HalfStems> read_set(const DataSet& set, const Config& config, std::atomic<std::int64_t>& bytes) {
-  const std::vector<Recording> recordings = find_recordings(set, Split::kTrain).present;
+  Progress progress(set.name);
+  const Recordings found = find_recordings(set, Split::kTrain);
+  if (!found.missing.empty()) progress.print(describe_missing(set, found));
+  const std::vector<Recording>& recordings = found.present;
   if (recordings.empty()) fail("sets.{}: no training song matches {}", set.name, set.audio);
   std::vector<HalfStems> songs(recordings.size());
-  Progress progress(set.name);
   std::atomic<int> done = 0;
   ThreadPool(config.threads).parallel_for(songs.size(), [&](std::size_t i, int) {
     const auto [voice, backing] = read_stems(set, recordings[i]);

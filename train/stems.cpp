@@ -55,7 +55,9 @@ std::vector<SeparationScore> score_separator(const Checkpoint& checkpoint, const
   for (const DataSet& set : config.sets) {
     if (set.backing.empty()) continue;
     Progress progress(set.name);
-    const std::vector<Recording> recordings = find_recordings(set, split).present;
+    const Recordings found = find_recordings(set, split);
+    if (!found.missing.empty()) progress.print(describe_missing(set, found));
+    const std::vector<Recording>& recordings = found.present;
     std::vector<double> gains;
     for (std::size_t i = 0; i < recordings.size(); ++i) {
       const Stems stems = read_stems(set, recordings[i]);
