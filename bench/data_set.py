@@ -71,7 +71,9 @@ def main() -> None:
         config.write_text(json.dumps({"extends": str(CONFIG), "store": f"{name}/store", "device": "cpu", "sets": sets}))
 
         rows = [measure(work, [neume, "prepare", config]) for work in ("prepare", "prepare again")]
-        runs = {"train": []} | ({"train, all in memory": ["train.memory_gb=1000"]} if arguments.compare else {})
+        runs: dict[str, list[str]] = {"train": []}
+        if arguments.compare:
+            runs["train, all in memory"] = ["train.memory_gb=1000"]
         for work, settings in runs.items() if arguments.steps > 0 else ():
             steps = [f"run={folder / work}", f"train.steps={arguments.steps}", "train.tune_on=none"]
             rows.append(measure(f"{work}, {arguments.steps} steps", [neume, "train", config, *steps, *settings]))
