@@ -170,8 +170,8 @@ std::string format_diffsinger(std::span<const Song> songs) {
   std::vector<std::string> header;
   const auto place_of = [&](std::span<const std::string> names, std::size_t i) -> std::size_t {
     if (i < header.size() && header[i] == names[i]) return i;
-    if (const auto known = DiffSingerRow{header}.column(lower_case(names[i])); known && i < header.size())
-      return *known;
+    const auto known = DiffSingerRow{header}.column(lower_case(names[i]));
+    if (known && std::ranges::count(names, names[i]) == 1) return *known;
     header.push_back(names[i]);
     return header.size() - 1;
   };

@@ -207,7 +207,7 @@ std::string format_musicxml(const Song& song, const Grid& grid) {
   const Timeline timeline = timeline_of(song);
   const int bar_ticks = metre_of(song).bar_ticks();
   const auto seconds = [&](std::int64_t tick) { return timeline.seconds(static_cast<double>(tick) / kQuarterTicks); };
-  const std::vector<PlacedNote> notes = quantize(song.notes, timeline, grid);
+  const std::vector<PlacedNote> notes = quantize(song.notes, timeline, {.steps = grid.steps, .for_reading = true});
   // The first bar is the recording's first whole one, unless a note comes before that.
   std::int64_t start = floor_to(std::llround(timeline.quarters(-0.05) * kQuarterTicks) + bar_ticks - 1, bar_ticks);
   if (!notes.empty()) start = std::min(start, floor_to(notes.front().on, bar_ticks));

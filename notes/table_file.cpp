@@ -56,7 +56,9 @@ std::string_view lyric_in(const Row& row, const Columns& columns, Reading readin
   const std::size_t first = columns.position(Columns::kPitch).value_or(row.fields.size());
   const std::size_t count = columns.assumed() && reading == Reading::kSegments ? 2 : 1;
   for (const std::string& field : row.fields | std::views::drop(first) | std::views::take(count)) {
-    if (!parse_number(field)) return split_label(field).second;
+    if (parse_number(field)) continue;
+    const bool is_pinyin = reading == Reading::kSegments && field.find_first_of("abcdefg") == 0;  // As "e4" is.
+    return is_pinyin ? field : split_label(field).second;
   }
   return "";
 }

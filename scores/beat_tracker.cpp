@@ -27,7 +27,7 @@ constexpr PerPlace kUsualBeats{1.0, 0.7, 0.45, 0.4};
 /// How often a note is exactly as long as the last; how often an onset is no note; and how often it is far out.
 constexpr double kRepeatOdds = 0.2, kStrayOdds = 0.02, kFarOdds = 0.02;
 constexpr double kOnsetErrorS = 0.03, kFarErrorS = 0.12, kZeroErrorS = 0.012;
-constexpr std::size_t kBeamWidth = 12;
+constexpr std::size_t kBeamWidth = 10;
 /// A path is dropped when its beat is this many times longer or shorter than the model's.
 constexpr double kWidestDrift = 1.5;
 
@@ -163,7 +163,7 @@ void extend(const Path& path, double onset_s, const BeatModel& model, const Rhyt
   }
 }
 
-/// The best paths, without those that a better one is about to repeat.
+/// The best paths, without those that a better one is about to repeat; and the best at each place in the beat.
 std::vector<Path> best_paths(const std::vector<Path>& paths) {
   std::vector<const Path*> order;
   order.reserve(paths.size());
@@ -171,13 +171,13 @@ std::vector<Path> best_paths(const std::vector<Path>& paths) {
   std::ranges::stable_sort(order, std::greater{}, &Path::log_odds);
   std::vector<Path> kept;
   for (const Path* path : order) {
-    const auto alike = [&](const Path& other) {
-      return modulo(other.last.parts - path->last.parts, kBeatParts) == 0 &&
-             std::abs(other.last.time_s - path->last.time_s) < kOnsetErrorS / 2 &&
-             squared(other.last.beat_s - path->last.beat_s) <= other.beat_variance;
+    const auto same_place = [&](const Path& other) { return (other.last.parts - path->last.parts) % kBeatParts == 0; };
+    const auto outdoes = [&](const Path& other) {
+      return same_place(other) &&
+             (kept.size() >= kBeamWidth || (std::abs(other.last.time_s - path->last.time_s) < kOnsetErrorS / 2 &&
+                                            squared(other.last.beat_s - path->last.beat_s) <= other.beat_variance));
     };
-    if (std::ranges::none_of(kept, alike)) kept.push_back(*path);
-    if (kept.size() == kBeamWidth) break;
+    if (std::ranges::none_of(kept, outdoes)) kept.push_back(*path);
   }
   return kept;
 }

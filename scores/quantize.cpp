@@ -11,12 +11,12 @@
 namespace neume {
 namespace {
 
-/// How far singers miss an onset and an offset. Notes that are all nearer to the grid are trusted more.
-constexpr double kOnsetSpreadS = 0.035, kOffsetSpreadS = 0.07, kLeastSpreadS = 0.002;
+/// How far singers miss an onset. Notes that are all nearer to the grid are trusted more.
+constexpr double kOnsetSpreadS = 0.035, kLeastSpreadS = 0.002;
 /// The cost, as a negative log-probability, of a cell that takes another step than the first.
 constexpr double kOtherStepCost = 3;
-/// Overlapping notes that start within this are a chord.
-constexpr double kChordS = 0.03;
+/// Overlapping notes that start within the first are a chord. Those that overlap by less than the second take turns.
+constexpr double kChordS = 0.03, kOverlapS = 0.07;
 /// A gap before the next note is no rest if it is below this share of the time between their onsets, and below this.
 constexpr double kGapShare = 0.35, kGapQuarters = 0.45;
 /// Onsets this near a beat tell how late the singer is.
@@ -65,21 +65,25 @@ class Quantizer {
   std::int64_t place_offset(const PlacedNote& placed, const PlacedNote* next) const {
     const Note& note = placed.note;
     const double time_s = note.offset_s - lag_s_;
-    const auto tick = static_cast<std::int64_t>(std::floor(ticks(time_s)));
-    const std::int64_t below = floor_to(tick, step_at(tick)), above = below + step_at(tick);
-    const auto cost = [&](std::int64_t end) {
-      return miss_cost(seconds(end) - time_s, 2 * spread_s_) + place_cost(end);
-    };
-    const std::int64_t end = cost(below) <= cost(above) ? below : above;
-    const std::int64_t off = std::max(end, placed.on + step_at(placed.on));
-    if (next == nullptr) return off;
+    const int step = step_at(static_cast<std::int64_t>(std::floor(ticks(time_s))));
+    const bool was_written = spread_s_ == kLeastSpreadS && std::abs(miss_s(time_s, step)) < kLeastSpreadS;
+    std::int64_t off = std::max(nearest(time_s, step), placed.on + step_at(placed.on));
+    if (grid_.for_reading && !was_written) {
+      // Singers let go early, so a note is held to the end of its eighth, or of its beat if that is near.
+      const int unit =
+          modulo(off, kQuarterTicks) > kQuarterTicks / 2 || step % 3 != 0 ? kQuarterTicks : kQuarterTicks / 2;
+      const std::int64_t below = floor_to(off, unit);
+      const std::int64_t end =
+          off - below <= unit / 2 && below - placed.on >= kQuarterTicks ? below : floor_to(off + unit - 1, unit);
+      if (end % step_at(end) == 0) off = end;
+    }
+    const double gap_s = next == nullptr ? 0 : next->note.onset_s - note.offset_s;
+    if (next == nullptr || gap_s < -kOverlapS) return off;
 
-    const double gap_s = next->note.onset_s - note.offset_s;
-    const bool was_written = spread_s_ == kLeastSpreadS && std::abs(seconds(end) - time_s) < kLeastSpreadS;
-    const bool legato = !was_written && gap_s < kGapShare * (next->note.onset_s - note.onset_s) &&
-                        timeline_.quarters(next->note.onset_s) - timeline_.quarters(note.offset_s) < kGapQuarters;
-    if (gap_s < -kOffsetSpreadS) return off;
-    return legato ? next->on : std::min(off, next->on);
+    const bool brief = timeline_.quarters(next->note.onset_s) - timeline_.quarters(note.offset_s) < kGapQuarters;
+    const bool legato = grid_.for_reading ? brief || next->on - placed.on <= kQuarterTicks
+                                          : brief && gap_s < kGapShare * (next->note.onset_s - note.onset_s);
+    return legato && !was_written ? next->on : std::min(off, next->on);
   }
 
  private:

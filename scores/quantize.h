@@ -12,7 +12,8 @@ namespace neume {
 
 /// The places that notes may take. Time is cut into equal cells, and each cell takes one of the steps.
 struct Grid {
-  std::vector<int> steps;  ///< In ticks. The first is preferred.
+  std::vector<int> steps;    ///< In ticks. The first is preferred.
+  bool for_reading = false;  ///< Whether to hold notes through short rests, which would clutter a page.
 
   /// The shortest span that holds a whole number of each step, and of each kind of triplet.
   int cell_ticks() const;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "scores/beat_tracker.h"
 #include "scores/modulo.h"
@@ -68,23 +69,41 @@ Search best_search(std::span<const double> onsets_s, std::optional<double> near_
   return best;
 }
 
-/// Where bars start, in the tracker's parts: long notes tend to start them, or their second halves.
-int bar_start(std::span<const TrackedOnset> onsets, int bar_parts) {
-  const int step = bar_parts % kBeatParts == 0 ? kBeatParts : kBeatParts / 4;
-  const bool has_middle = bar_parts >= 4 * kBeatParts && bar_parts % (2 * kBeatParts) == 0;
+/// Onsets fit a tempo and its double alike. Music is written at the slower one if the faster would be a brisk run of
+/// eighth notes with nothing shorter, or quicker than people count.
+bool is_counted_double(const BeatTrack& track, TimeSignature metre) {
+  const auto share_off = [&](int parts) {
+    const auto is_off = [parts](const TrackedOnset& onset) { return onset.parts % parts != 0; };
+    return static_cast<double>(std::ranges::count_if(track.onsets, is_off)) / static_cast<double>(track.onsets.size());
+  };
+  const double beats = 60 / median_beat_s(track);
+  if (metre.is_compound() || share_off(kBeatParts / 2) > 0.06) return false;
+  return beats > 190 || (beats > 132 && metre.beats % 2 == 0 && share_off(kBeatParts) > 0.2);
+}
+
+/// How well a place so many parts into a bar suits an accent.
+double metrical_weight(int parts, int bar_parts, bool compound) {
+  if (parts == 0) return 1.5;
+  if (parts % kBeatParts == 0) return 2 * parts == bar_parts && parts > kBeatParts ? 1.25 : 1;
+  if (parts % (kBeatParts / (compound ? 3 : 2)) == 0) return 0.5;
+  return parts % (kBeatParts / 3) == 0 ? 0.4 : 0;
+}
+
+/// Where bars start, in the tracker's parts. Notes gather on strong places; long ones and the first, most of all.
+int bar_start(std::span<const TrackedOnset> onsets, int bar_parts, bool compound) {
   std::vector<double> accents(bar_parts);
   accents[modulo(onsets.front().parts, bar_parts)] = 1;
   for (std::size_t i = 0; i < onsets.size(); ++i) {
     const auto length = i + 1 < onsets.size() ? onsets[i + 1].parts - onsets[i].parts : 2 * kBeatParts;
-    const double accent = std::min(2.0, static_cast<double>(length) / kBeatParts);
-    accents[modulo(onsets[i].parts, bar_parts)] += accent;
-    if (has_middle) accents[modulo(onsets[i].parts + bar_parts / 2, bar_parts)] += accent / 2;
+    accents[modulo(onsets[i].parts, bar_parts)] += 0.25 + std::min(2.0, static_cast<double>(length) / kBeatParts);
   }
-  int best = 0;
-  for (int start = 0; start < bar_parts; start += step) {
-    if (accents[start] > accents[best]) best = start;
-  }
-  return best;
+  const auto fit = [&](int start) {
+    double sum = 0;
+    for (int i = 0; i < bar_parts; ++i)
+      sum += accents[(start + i) % bar_parts] * metrical_weight(i, bar_parts, compound);
+    return sum;
+  };
+  return std::ranges::max(std::views::iota(0, bar_parts), {}, fit);
 }
 
 /// The first onset of each beat.
@@ -123,6 +142,11 @@ FoundTempo find_tempo(std::span<const Note> notes, const TempoHints& hints) {
     if (at_tempo(found.tempo_bpm, true).log_odds + kFromZeroLogOdds > search.log_odds) return found;
   } else {
     search = best_search(onsets_s, hints.tempo_bpm ? std::optional(minute / *hints.tempo_bpm) : std::nullopt, compound);
+    if (!hints.tempo_bpm && is_counted_double(search.track, metre)) {
+      BeatModel slower = search.model;
+      slower.beat_s = 2 * median_beat_s(search.track);
+      search = run_search(onsets_s, slower);
+    }
     if (search.model.drift > 0) {
       found.tempo_bpm = std::round(minute / median_beat_s(search.track) * 10) / 10;
       found.map = anchors_of(search.track, part_quarters);
@@ -145,8 +169,8 @@ FoundTempo find_tempo(std::span<const Note> notes, const TempoHints& hints) {
     // A time picked by ear stands for the nearest sixteenth note of the beat that was found.
     downbeat = std::round(4 * (timeline.quarters(*hints.downbeat_s) + origin)) / 4;
   } else {
-    downbeat =
-        part_quarters * bar_start(search.track.onsets, static_cast<int>(std::lround(bar_quarters / part_quarters)));
+    const auto bar_parts = static_cast<int>(std::lround(bar_quarters / part_quarters));
+    downbeat = part_quarters * bar_start(search.track.onsets, bar_parts, compound);
     downbeat -= bar_quarters * std::floor((downbeat - origin - timeline.quarters(-kSameOnsetS)) / bar_quarters);
   }
   found.downbeat_s = timeline.seconds(downbeat - origin);
