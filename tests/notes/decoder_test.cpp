@@ -14,7 +14,7 @@ namespace {
 
 using testing::DoubleNear;
 using testing::ElementsAre;
-using testing::FieldsAre;
+using testing::Field;
 
 constexpr DecoderOptions kPaper{DecoderRules::kPaper};
 constexpr DecoderOptions kInterpolated{DecoderRules::kInterpolated};
@@ -23,8 +23,9 @@ constexpr Frame kSilent{};
 constexpr Frame sung(float pitch, float onset = 0) { return {onset, 0, pitch, 1}; }
 
 auto is_note(double onset_frame, double offset_frame, double pitch) {
-  return FieldsAre(DoubleNear(onset_frame * kFrameS, 1e-6), DoubleNear(offset_frame * kFrameS, 1e-6),
-                   DoubleNear(pitch, 1e-4), testing::_);
+  return testing::AllOf(Field(&Note::onset_s, DoubleNear(onset_frame * kFrameS, 1e-6)),
+                        Field(&Note::offset_s, DoubleNear(offset_frame * kFrameS, 1e-6)),
+                        Field(&Note::pitch_midi, DoubleNear(pitch, 1e-4)));
 }
 
 TEST(Decoder, ANoteEndsAtSilenceOrTheNextOnsetAndTakesItsMostFrequentPitch) {
