@@ -31,9 +31,9 @@ class Melody:
 
     def straight(self) -> NDArray[np.bool_]:
         """Which notes lie on the sixteenth-note grid that most of them share."""
-        phase = np.angle(np.exp(8j * np.pi * self.quarters).mean()) / (2 * np.pi)
-        sixteenths = 4 * self.quarters - phase
-        return np.asarray(np.abs(sixteenths - np.round(sixteenths)) < 0.1)
+        apart = 4 * (self.quarters[:, None] - self.quarters[None, :])
+        together = np.abs(apart - np.round(apart)) < 0.1
+        return np.asarray(together[together.sum(1).argmax()])
 
 
 def read_midi(path: Path, track_name: str | None = None) -> tuple[Floats, Floats, float, bool]:

@@ -113,7 +113,7 @@ Path advanced(Path path, std::int64_t step, double onset_s, const BeatModel& mod
   const double time_gain = path.time_variance / variance, beat_gain = path.covariance / variance;
   path.log_odds += std::max(near, far);
   path.last = {path.last.parts + step, path.last.time_s + seconds + time_gain * miss,
-               path.last.beat_s + beat_gain * miss};
+               path.last.beat_s + beat_gain * miss, onset_s};
   path.beat_variance -= beat_gain * path.covariance;
   path.covariance *= 1 - time_gain;
   path.time_variance *= 1 - time_gain;
@@ -128,7 +128,7 @@ std::vector<Path> first_paths(double onset_s, const BeatModel& model, const Rhyt
   for (int parts = 0; parts < kBeatParts; ++parts) {
     if (odds.place(parts) == kNowhere) continue;
     Path path{.log_odds = std::log(shares[odds.place(parts)]),
-              .last = {parts, onset_s, model.beat_s},
+              .last = {parts, onset_s, model.beat_s, onset_s},
               .time_variance = squared(kOnsetErrorS),
               .beat_variance = squared(model.beat_spread * model.beat_s)};
     if (model.from_zero) {

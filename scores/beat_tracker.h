@@ -23,6 +23,7 @@ struct TrackedOnset {
   std::int64_t parts = 0;  ///< From some beat.
   double time_s = 0;       ///< When that place came, by the onsets so far.
   double beat_s = 0;
+  double heard_s = 0;  ///< The onset itself.
 };
 
 struct BeatTrack {

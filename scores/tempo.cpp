@@ -106,13 +106,14 @@ int bar_start(std::span<const TrackedOnset> onsets, int bar_parts, bool compound
   return std::ranges::max(std::views::iota(0, bar_parts), {}, fit);
 }
 
-/// The first onset of each beat.
+/// The first onset of each beat. Each anchor stays near enough to its onset for quantising to put that there.
 std::vector<Anchor> anchors_of(const BeatTrack& track, double part_quarters) {
   std::vector<Anchor> anchors;
   std::int64_t next_beat = 0;
   for (const TrackedOnset& onset : track.onsets) {
-    if (onset.parts < next_beat || (!anchors.empty() && onset.time_s < anchors.back().time_s + kSameOnsetS)) continue;
-    anchors.push_back({static_cast<double>(onset.parts) * part_quarters, onset.time_s});
+    const double time_s = std::clamp(onset.time_s, onset.heard_s - kSameOnsetS / 2, onset.heard_s + kSameOnsetS / 2);
+    if (onset.parts < next_beat || (!anchors.empty() && time_s < anchors.back().time_s + kSameOnsetS)) continue;
+    anchors.push_back({static_cast<double>(onset.parts) * part_quarters, time_s});
     next_beat = floor_to(onset.parts, kBeatParts) + kBeatParts;
   }
   return anchors;
