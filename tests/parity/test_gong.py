@@ -13,7 +13,7 @@ def bench(monkeypatch):
     return importlib.import_module("bench.audit")
 
 
-@pytest.mark.parametrize(("model", "before", "after"), [("cnn", 85.05, 85.80), ("google", 84.99, 85.72)])
+@pytest.mark.parametrize(("model", "before", "after"), [("google", 85.05, 85.80), ("cnn", 84.99, 85.72)])
 def test_table_2(neume, data_dir, model, before, after):
     for labels, f1 in (("original", before), ("corrected", after)):
         report = neume("evaluate", data_dir / "maps" / labels, data_dir / "maps" / model, "--json").stdout
