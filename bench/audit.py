@@ -15,7 +15,7 @@ from bench.timing import best_seconds
 
 Row = tuple[float, ...]
 LISTS = ("deviated", "unplayed", "slow")
-# Every other piece, by name. The thresholds for unplayed and slow notes were set on these.
+# Every other piece, by name. The default of --gamma was set on these.
 CALIBRATION = ("alb_se2", "chpn-e01", "deb_menu", "mz_311_1", "scn15_11", "scn16_4")
 MIR_ST500_VALIDATION = ("71", "82")
 MIR_ST500_DELAY_S = 0.03
