@@ -23,7 +23,7 @@ struct AdjustArguments {
   std::optional<NoteFormat> format;
   std::string model = kUnvoiced;
   double limit_s = kAdjustLimitS;
-  bool separate = false;
+  bool separate = true;
   RunOptions run;
   fs::path plots, frame_labels;
   bool json = false;
@@ -167,10 +167,9 @@ Action labels_adjust_command(CLI::App& app) {
   add_choice(app, "--format", kNoteFormats, arguments->format, "Default: the extension of -o, or that of NOTES");
   app.add_option("--limit", arguments->limit_s, "Move onsets that are nearer to a segment than this, in seconds")
       ->capture_default_str();
-  CLI::Option* separate = app.add_flag("--separate", arguments->separate, "Take the backing out first");
-  app.add_option("--separator", run.separator, "A shipped separator or a checkpoint file")
-      ->capture_default_str()
-      ->needs(separate);
+  app.add_flag("--separate,!--no-separate", arguments->separate,
+               "Default: take the backing out of songs that have any");
+  app.add_option("--separator", run.separator, "A shipped separator or a checkpoint file")->capture_default_str();
   app.add_option("--model", arguments->model, "A classifier of unvoiced frames")->capture_default_str();
   app.add_option("--plots", arguments->plots, "A folder for three SVG charts")->type_name("DIR");
   app.add_option("--frame-labels", arguments->frame_labels, "A .unv file, or a folder, to score the classifier against")
@@ -180,7 +179,7 @@ Action labels_adjust_command(CLI::App& app) {
   app.footer(
       "Examples:\n"
       "  neume labels adjust take.wav take.mid -o adjusted.mid\n"
-      "  neume labels adjust songs/ labels.json --separate -o adjusted.json --plots plots/ > moves.txt");
+      "  neume labels adjust songs/ labels.json -o adjusted.json --plots plots/ > moves.txt");
   return [arguments] { return adjust_labels(*arguments); };
 }
 

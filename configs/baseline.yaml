@@ -7,10 +7,10 @@ model:
   decoder: rounded_mean
 
 sets:
-  ssvd: {weight: 45, backing_chance: 0}
-  pjs: {weight: 15, backing_chance: 0}
-  nit: {weight: 10, backing_chance: 0}
-  mir-st500: {weight: 30, backing_chance: 0, separate: {model: separator}}
+  ssvd: {weight: 60, backing_chance: 0}
+  pjs: {weight: 25, backing_chance: 0}
+  nit: {weight: 15, backing_chance: 0}
+  mir-st500: {weight: 0, backing_chance: 0, separate: {model: separator}}
   backing: {weight: 0, backing_weight: 0}
 
 augment:
@@ -26,7 +26,7 @@ loss:
   pitch_weight: 0
 
 train:
-  steps: 2500
+  steps: 1500
   batch: 16
   frames: 32
   learning_rate: 2.0e-3
@@ -36,3 +36,4 @@ train:
   dropout: 0.1
   save_every: 500
   validate: false
+  tune_on: none

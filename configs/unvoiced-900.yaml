@@ -1,5 +1,6 @@
 # The classifier on 900 clips of MIR-1K, tested on the other 100, as in Wang and Jang's paper. They do not list their
-# clips; these were drawn at random from all but the two singers on whom unvoiced.yaml's recipe was chosen.
+# clips; these were drawn at random from all but the two singers who validate unvoiced.yaml. On those two, that
+# recipe overfits after 30,000 steps, so this one has more decay and dropout.
 extends: unvoiced.yaml
 
 sets:
@@ -21,4 +22,6 @@ sets:
         yifen_2_10, yifen_2_12, yifen_3_04, yifen_4_04, yifen_5_02, yifen_5_03, yifen_5_07, yifen_5_08]
 
 train:
+  weight_decay: 0.4
+  dropout: 0.2
   tune_on: train

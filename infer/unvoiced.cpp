@@ -1,10 +1,27 @@
 #include "infer/unvoiced.h"
 
+#include <utility>
+
 #include "audio/reader.h"
 #include "base/error.h"
 #include "base/installation.h"
 
 namespace neume {
+namespace {
+
+/// The separator keeps more than this share of the energy of nearly any solo voice, and under 0.6 of a full song's.
+constexpr double kSoloEnergyShare = 0.8;
+
+/// Adds the energy of what passes through to `energy`.
+SampleSource metered(SampleSource source, double& energy) {
+  return [source = std::move(source), &energy](std::span<float> samples) {
+    const std::size_t count = source(samples);
+    for (const double sample : samples.first(count)) energy += sample * sample;
+    return count;
+  };
+}
+
+}  // namespace
 
 UnvoicedDecoding UnvoicedDecoding::read(const Checkpoint& checkpoint) {
   if (checkpoint.architecture != kUnvoiced) {
@@ -47,9 +64,16 @@ UnvoicedClassifier::UnvoicedClassifier(const Checkpoint& checkpoint, const std::
 std::vector<float> UnvoicedClassifier::log_odds(const std::filesystem::path& audio, int channel,
                                                 Separator* separator) const {
   const int rate_hz = separator != nullptr ? kSampleRateHz : kUnvoicedRateHz;
-  AudioReader reader(audio, {.sample_rate_hz = rate_hz, .channel = channel});
+  AudioReader reader(audio, {.sample_rate_hz = rate_hz, .channel = channel, .will_rewind = separator != nullptr});
   const SampleSource samples = std::bind_front(&AudioReader::read, &reader);
-  return network_(separator != nullptr ? voice_of(*separator, samples) : samples, rate_hz);
+  if (separator != nullptr) {
+    double mix_energy = 0, voice_energy = 0;
+    const SampleSource voice = metered(voice_of(*separator, metered(samples, mix_energy)), voice_energy);
+    std::vector<float> separated = network_(voice, rate_hz);
+    if (voice_energy <= kSoloEnergyShare * mix_energy) return separated;
+    reader.rewind();
+  }
+  return network_(samples, rate_hz);
 }
 
 std::vector<UnvoicedSegment> UnvoicedClassifier::segments(std::span<const float> log_odds) const {

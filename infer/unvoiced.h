@@ -43,7 +43,8 @@ class UnvoicedClassifier {
 
   const UnvoicedDecoding& decoding() const { return decoding_; }
 
-  /// `channel` is as in `ReadOptions`. With a `separator`, the backing is taken out first.
+  /// `channel` is as in `ReadOptions`. With a `separator`, the backing is taken out first, unless there turns out to
+  /// be next to none: separating a solo voice only dulls its consonants.
   std::vector<float> log_odds(const std::filesystem::path& audio, int channel, Separator* separator) const;
   std::vector<UnvoicedSegment> segments(std::span<const float> log_odds) const;
 
