@@ -24,6 +24,17 @@ void for_each_group(Windows windows, std::size_t size, const Body& body) {
   }
 }
 
+/// Calls `body(channel, worker)` for each panel. Those that run at once lie far apart, since neighbours write to
+/// adjacent cache lines, which one core's prefetcher takes from the other.
+template <typename Body>
+void for_each_panel(std::size_t channels, const Workers& workers, const Body& body) {
+  const std::size_t share = divide_up(channels / kPanel, workers.count);
+  workers.parallel_for(share * workers.count, [&](std::size_t index, int worker) {
+    const std::size_t channel = (index % workers.count * share + index / workers.count) * kPanel;
+    if (channel < channels) body(channel, worker);
+  });
+}
+
 /// output [rows, columns] = (hidden * gate) weights. `hidden` is in panels, and `gate` may be empty.
 void multiply_hidden(Windows windows, std::size_t channels, const float* hidden, Rows<const float> gate, Factor weights,
                      std::size_t columns, float* output, const Workers& workers) {
@@ -71,8 +82,8 @@ class Expansion {
   void forward() const {
     Terms of_outputs(after_.positions);
     for_each_term([&](auto input, auto output, auto tap) { of_outputs[output / kPanel].push_back({input, tap}); });
-    workers_.parallel_for(hidden_ / kPanel,
-                          [&](std::size_t panel, int worker) { forward_panel(panel * kPanel, of_outputs, worker); });
+    for_each_panel(hidden_, workers_,
+                   [&](std::size_t channel, int worker) { forward_panel(channel, of_outputs, worker); });
   }
 
   void backward() const {
@@ -84,8 +95,7 @@ class Expansion {
     });
     const Scratch of_filtered(workers_.count, after_.size());
     const Scratch of_expanded(1, layer_.expanded.size());
-    workers_.parallel_for(hidden_ / kPanel, [&](std::size_t panel, int worker) {
-      const std::size_t channel = panel * kPanel;
+    for_each_panel(hidden_, workers_, [&](std::size_t channel, int worker) {
       float* g = of_expanded[0] + channel * before_.rows();
       backward_to_filtered(channel, of_filtered[worker]);
       backward_to_expanded(channel, of_filtered[worker], of_inputs, of_taps, worker, g);
@@ -229,8 +239,8 @@ void project_backward(const GatedProjection& layer, Windows windows, std::size_t
   const std::size_t group_size = divide_up(kGradientRows, windows.positions);
   const Scratch weights(workers.count, outputs * kPanel);
   const Scratch gated(workers.count, windows.at(group_size));
-  workers.parallel_for(channels / kPanel, [&](std::size_t panel, int worker) {
-    const std::size_t channel = panel * kPanel;
+  const Scratch of_weights(workers.count, outputs * kPanel);
+  for_each_panel(channels, workers, [&](std::size_t channel, int worker) {
     pack_panel({&layer.weights.values[channel], 1, channels}, kPanel, outputs, weights[worker]);
     for_each_group(windows, group_size, [&](std::size_t first, Windows group) {
       const std::size_t at = channel * windows.rows() + windows.at(first);
@@ -252,9 +262,10 @@ void project_backward(const GatedProjection& layer, Windows windows, std::size_t
                       .depth = group.rows(),
                       .left = {of_output, 1, outputs},
                       .right = {gated[worker], 0, kPanel},
-                      .output = {&layer.weights.gradient[channel], channels},
+                      .output = {of_weights[worker], kPanel},
                       .adds = first > 0});
     });
+    steps.scale_windows({1, outputs}, of_weights[worker], {}, {}, {&layer.weights.gradient[channel], channels});
   });
 }
 
