@@ -21,7 +21,7 @@ DEFAULT_ROWS = (
     "harmonic-mp3",
     "metrics",
 )
-ROWS = (*DEFAULT_ROWS, "memory")
+ROWS = (*DEFAULT_ROWS, "memory", "training")
 MODELS = ("efficientnet", "harmonic")
 PEERS = ("numpy", "librosa", "torch", "timm", "onnxruntime", "basic-pitch", "mir_eval")
 
@@ -41,13 +41,14 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     add = parser.add_argument
     add("audio", nargs="+", type=Path, help="recordings, which are joined and then cut or repeated to each length")
-    rows_help = f"all, or some of {','.join(ROWS)} (default: all but memory)"
+    rows_help = f"all, or some of {','.join(ROWS)} (default: all but memory and training)"
     add("--only", type=row_names, default=DEFAULT_ROWS, metavar="ROW,...", help=rows_help)
     add("--threads", type=int, default=len(machine.processors()), help="for Neume and the peers (default: all)")
     for model in MODELS:
         add(f"--{model}", default=model, metavar="FILE", help="a checkpoint in place of the shipped one")
     compile_help = "batch sizes to try with torch.compile, each compiled apart, or none (default: 128)"
     add("--compile-batches", type=batch_sizes, default=[128], metavar="N,...", help=compile_help)
+    add("--compile-training", action="store_true", help="also try torch.compile in training, which takes many minutes")
     add("--scale", type=float, default=1.0, help="multiplies the length of the audio in every row")
     add("--build", type=Path, default=Path("build"), help="the build folder")
     arguments = parser.parse_args()
@@ -65,7 +66,8 @@ def main() -> None:
 
     neume = Neume(arguments.build, arguments.threads)
     models = {model: getattr(arguments, model) for model in MODELS}
-    rows = Rows(neume, Audio(arguments.audio, folder), models, arguments.compile_batches, arguments.scale, folder)
+    audio = Audio(arguments.audio, folder)
+    rows = Rows(neume, audio, models, arguments.compile_batches, arguments.compile_training, arguments.scale, folder)
     print(machine.describe(arguments.threads, PEERS), neume.info(), sep="\n", flush=True)
     try:
         for name in arguments.only:

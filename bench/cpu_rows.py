@@ -1,5 +1,6 @@
 """The comparisons on the CPU. Neume's start-up is counted in whole commands, and the peers' never is."""
 
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -13,11 +14,13 @@ from bench.inputs import RATE_HZ, Audio, write_piano_piece
 from bench.programs import Neume
 from bench.table import Speed, duration, figure, markdown
 from bench.timing import best_seconds
+from bench.training import RECIPES, Training
 
 if TYPE_CHECKING:
     from bench.efficientnet_peers import Runner
 
 WARM_UP_S = 5
+TRAINING_STRETCH_STEPS = 3
 PIANO_PIECE_S, PIANO_PIECE_NOTES = 270, 2550  # About the mean of MAPS's ENSTDkCl pieces.
 
 
@@ -29,6 +32,7 @@ class Rows:
     audio: Audio
     models: Mapping[str, str]
     compile_batches: Sequence[int]
+    compile_training: bool
     scale: float
     folder: Path
     speeds: list[Speed] = field(default_factory=list)
@@ -130,3 +134,17 @@ class Rows:
             short, long = (self.neume.peak_bytes(self.audio.file(seconds), model) / 1e6 for seconds in lengths)
             rows.append([name, f"{short:.0f} MB", f"{long:.0f} MB", f"{long / short:.2f}"])
         self.tables.append(markdown(["Peak memory of transcribe", *map(duration, lengths), "Ratio"], rows))
+
+    def time_training(self) -> None:
+        from bench.training_peers import Song, rank
+
+        path = self.audio.file(seconds := self.seconds(1))
+        song, rows = Song(path), []
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            training = Training(self.neume, path, int(seconds), Path(folder))
+            for recipe in RECIPES:
+                ours = training.step_seconds(recipe, TRAINING_STRETCH_STEPS)
+                checkpoint = training.run_folder(recipe) / "last.safetensors"
+                for theirs, way in rank(song, recipe, checkpoint, TRAINING_STRETCH_STEPS, self.compile_training):
+                    rows.append([str(recipe), figure(1 / ours), str(way), figure(1 / theirs), figure(theirs / ours)])
+        self.tables.append(markdown(["Training", "Neume, steps a second", "Peer", "Its steps a second", "Ratio"], rows))

@@ -40,7 +40,8 @@ def network_step(peer: Peer, device: str) -> Step:
     """In bf16 and channels-last. Training is the paper's: its loss, and Adam."""
     import timm
     import torch
-    from torch.nn import functional
+
+    from bench.torch_networks import paper_loss
 
     network: Any = timm.create_model("efficientnet_b0", in_chans=1, num_classes=18)
     network = network.to(device, memory_format=torch.channels_last)
@@ -52,20 +53,14 @@ def network_step(peer: Peer, device: str) -> Step:
         forward = torch.compile(network, dynamic=False, options={"freezing": True}) if compiles else network
         return lambda: forward(windows)
 
-    onset, silence, pitch_class, octave = (torch.randint(n, [peer.batch], device=device) for n in (2, 2, 12, 4))
-    onset_weight = torch.tensor(15.0, device=device)
+    onset, silence = (torch.randint(2, [peer.batch], device=device).float() for _ in range(2))
+    semitone = torch.randint(48, [peer.batch], device=device)
     optimiser = torch.optim.Adam(network.parameters(), lr=1e-4, fused=True, capturable=device == "cuda")
 
     def loss(windows: torch.Tensor) -> torch.Tensor:
         with torch.autocast(device, torch.bfloat16, cache_enabled=False):
             logits = network(windows).float()
-        pitch = functional.cross_entropy(logits[:, 2:14], pitch_class, reduction="none")
-        pitch = pitch + functional.cross_entropy(logits[:, 14:], octave, reduction="none")
-        return (
-            functional.binary_cross_entropy_with_logits(logits[:, 0], onset.float(), pos_weight=onset_weight)
-            + functional.binary_cross_entropy_with_logits(logits[:, 1], silence.float())
-            + (pitch * (1 - silence)).sum() / (1 - silence).sum().clamp(min=1)
-        )
+        return paper_loss(logits, onset, silence, semitone)
 
     loss_of = torch.compile(loss, dynamic=False) if compiles else loss
 

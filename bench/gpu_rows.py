@@ -5,7 +5,6 @@ import os
 import shutil
 import wave
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from bench.inputs import RATE_HZ
 from bench.programs import Neume, output_of
 from bench.timing import best_seconds
+from bench.training import Recipe, Training
 
 SONG_S = 216  # 500 of them are 30 hours.
 STAGE_S = 960
@@ -81,24 +81,7 @@ class GpuRows:
         scores = json.loads(self.run("evaluate", theirs, ours, "--json"))
         return float(scores["COnPOff"]["f1"]), sum(map(len, json.loads(theirs.read_text()).values()))
 
-    @cached_property
-    def training_config(self) -> Path:
-        """The paper's recipe, on one song with made-up notes, prepared."""
-        data, config = self.folder / "data", self.folder / "timing.yaml"
-        data.mkdir()
-        os.link(self.wav(SONG_S), data / "1.wav")
-        (data / "1.tsv").write_text("".join(f"{at}\t{at + 0.6}\t{48 + at % 24}\n" for at in range(SONG_S)))
-        songs = {"audio": f"{data}/{{id}}.wav", "notes": f"{data}/{{id}}.tsv", "splits": {"train": "1"}}
-        model = {"architecture": "efficientnet", "head": "paper", "level": "peak", "decoder": "paper"}
-        settings = {"store": str(self.folder / "store"), "device": self.neume.device}
-        config.write_text(json.dumps({"model": model, "sets": {"timing": songs}, **settings}))
-        self.run("prepare", config)
-        return config
-
     def training_step_seconds(self, batch: int) -> float:
-        """In the best of four stretches of `neume train`. A step includes drawing its batch, unlike the peers'."""
-        run, stretch = self.folder / f"run-{batch}", self.scaled(20)
-        settings = {"batch": batch, "steps": 4 * stretch, "log_every": stretch, "validate": "false"}
-        self.run("train", self.training_config, f"run={run}", *(f"train.{k}={v}" for k, v in settings.items()))
-        lines = (run / "metrics.jsonl").read_text().splitlines()
-        return 1 / max(float(json.loads(line)["steps_per_s"]) for line in lines)
+        """The paper's recipe. A step includes drawing its batch, unlike the peers'."""
+        training = Training(self.neume, self.wav(SONG_S), SONG_S, self.folder)
+        return training.step_seconds(Recipe("efficientnet", batch), self.scaled(20))
