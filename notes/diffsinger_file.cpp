@@ -151,7 +151,8 @@ std::vector<Song> parse_diffsinger(std::string_view text, Reading reading) {
   std::set<std::string> ids;
   for (Row line; reader.next(line);) try {
       const DiffSingerRow row{header.fields, line.fields};
-      if (line.fields.size() > header.fields.size())
+      const bool lone = line.text.find_first_of(",;\t|") == std::string_view::npos;
+      if (lone || line.fields.size() > header.fields.size())
         fail("has {} fields, and the header {}", line.fields.size(), header.fields.size());
       Song song{std::string(row.field("name"))};
       if (song.id.empty()) fail("the name is missing");

@@ -79,9 +79,10 @@ void find_header(std::span<const Row> preamble, std::size_t values, TableLayout&
 }
 
 /// A note with one bad value is not a title.
-bool is_title(const Row& row) {
-  const auto values = std::span(row.fields).first(std::min<std::size_t>(row.fields.size(), 3));
-  return is_comment(row) || (!is_number(values[0]) && std::ranges::count_if(values, is_number) < 2);
+bool is_title(const Row& row, std::size_t values) {
+  const auto fields = std::span(row.fields).first(std::min(row.fields.size(), values));
+  const std::size_t numbers = std::ranges::count_if(fields, is_number);
+  return is_comment(row) || (!is_number(fields[0]) && numbers + 1 < values);
 }
 
 }  // namespace
@@ -101,7 +102,7 @@ TableLayout find_layout(std::string_view text, std::size_t values) {
   find_header(preamble, values, layout);
   if (!layout.header.empty()) return layout;
   for (const Row& row : preamble) {
-    if (!is_title(row)) break;
+    if (!is_title(row, values)) break;
     layout.preamble_line = row.line;
   }
   return layout;

@@ -7,6 +7,8 @@
 #include <numbers>
 #include <vector>
 
+#include "scores/modulo.h"
+
 namespace neume {
 namespace {
 
@@ -29,12 +31,10 @@ constexpr double kDetunedCost = 0.2;
 constexpr double kDriftCost = 1.5;
 constexpr double kChangeCost = 12;
 
-constexpr int wrap(long value, int period) { return static_cast<int>((value % period + period) % period); }
-
 /// The odds that a pitch this far above the root is an attempt at the whole number of semitones `degree`.
 double odds(double above_root, double degree) {
   const double miss = (above_root - degree) / kSpread;
-  return (kInScale[wrap(std::lround(degree), 12)] ? 1 : kOutsideOdds) * std::exp(-0.5 * miss * miss);
+  return (kInScale[modulo(std::lround(degree), 12)] ? 1 : kOutsideOdds) * std::exp(-0.5 * miss * miss);
 }
 
 /// The likeliest root at each note, by the Viterbi algorithm.
@@ -57,13 +57,13 @@ std::vector<int> follow_root(std::span<const Note> notes) {
     const int best = cheapest();
     const auto before = cost;
     for (int root = 0; root < kRoots; ++root) {
-      const int lower = wrap(root - 1, kRoots);
-      const int higher = wrap(root + 1, kRoots);
+      const int lower = modulo(root - 1, kRoots);
+      const int higher = modulo(root + 1, kRoots);
       const auto [so_far, from] =
           std::min({std::pair{before[root], root}, std::pair{before[lower] + kDriftCost, lower},
                     std::pair{before[higher] + kDriftCost, higher}, std::pair{before[best] + kChangeCost, best}});
       came_from[i][root] = static_cast<std::uint8_t>(from);
-      cost[root] = so_far + weight * (miss_cost[wrap(pitch - root, kRoots)] + detuned_cost[root]);
+      cost[root] = so_far + weight * (miss_cost[modulo(pitch - root, kRoots)] + detuned_cost[root]);
     }
   }
 
@@ -94,7 +94,7 @@ void round_to_score(std::span<Note> notes) {
   for (std::size_t first = 0; first < notes.size();) {
     std::vector<double> roots{static_cast<double>(steps[first]) / kStepsPerSemitone};
     for (std::size_t i = first + 1; i < notes.size(); ++i) {
-      const int drift = wrap(steps[i] - steps[i - 1] + 1, kRoots) - 1;
+      const int drift = modulo(steps[i] - steps[i - 1] + 1, kRoots) - 1;
       if (drift > 1) break;
       roots.push_back(roots.back() + static_cast<double>(drift) / kStepsPerSemitone);
     }

@@ -58,6 +58,7 @@ TEST_F(Segments, KeepTheirBoundariesHoweverTheyAreSaved) {
   EXPECT_EQ(filled("0.5,1.5\n", NoteFormat::kTsv, {.split_slurs = false, .whole_semitones = false}),
             "0.500000\t1.500000\t60.1\n");
   EXPECT_EQ(read("0\t1\te4\n").at(0).notes.at(0).lyric, "e4");
+  EXPECT_THAT([&] { read("n/a\t1\tla\n1\t2\tla\n"); }, fails_with("line 1: the onset"));
   EXPECT_THAT([&] { filled("500\t1500\tla\n", NoteFormat::kTsv); }, fails_with("a segment starts at 500 s"));
 }
 
