@@ -1,5 +1,5 @@
 # `cmake --install` makes a tree that can be moved: the program, the public headers, the models, Neume's libraries, and
-# in lib/neume the other libraries that inference needs. Only training still needs the environment that built it.
+# in lib/neume the other libraries that inference needs. Only training and ONNX export still need the environment.
 include(CMakePackageConfigHelpers)
 if(POLICY CMP0207)
   cmake_policy(SET CMP0207 NEW)
@@ -64,8 +64,12 @@ neume_search_path(neume ${inference})
 install(TARGETS neume ${inference} RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(RUNTIME_DEPENDENCY_SET bundled DESTINATION lib/neume POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/" "^/System/")
 if(NEUME_TORCH)
-  neume_search_path(neume_models neume_train)
-  install(TARGETS neume_models neume_train LIBRARY DESTINATION lib OPTIONAL)
+  set(opened neume_export neume_models neume_train)
+  if(TARGET neume_mpi)
+    list(APPEND opened neume_mpi)
+  endif()
+  neume_search_path(${opened})
+  install(TARGETS ${opened} LIBRARY DESTINATION lib OPTIONAL)
 endif()
 install(DIRECTORY include/neume DESTINATION include)
 neume_install_data(share/neume)

@@ -3,6 +3,8 @@ dependencies:
   - ffmpeg>=8,<10
   - highfive=3.3
   - yaml-cpp=0.8
+  - libprotobuf  # LibTorch pins its version
+  - mpich=5
   - gtest=1.17
   - rapidcheck=2023.4.13
   - benchmark=1.9

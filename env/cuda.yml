@@ -3,4 +3,5 @@ dependencies:
   - cuda-version=13.0
   - cuda-nvcc
   - cuda-cudart-dev
+  - nccl
   - libcurand-dev  # clang-tidy needs its headers to read CUDA files

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "base/error.h"
 #include "base/grid.h"
+#include "infer/efficientnet_weights.h"
 #include "infer/fused_engines.h"
 #include "kernels/blocks.h"
 #include "kernels/efficientnet_layers.h"
@@ -12,89 +12,23 @@
 namespace neume {
 namespace {
 
-struct Stage {
-  int blocks, stride;
-};
-
-/// What the weights' shapes do not tell of EfficientNet-b0.
-constexpr std::array<Stage, 7> kStages{{{1, 1}, {2, 2}, {2, 2}, {3, 2}, {3, 1}, {4, 2}, {1, 1}}};
-constexpr int kStemStride = 2;
-
-/// The length of one axis of a convolution's weights.
-int extent(const Checkpoint& checkpoint, const std::string& name, std::size_t axis) {
-  const auto& shape = checkpoint.weight(name + ".weight").shape;
-  if (shape.size() != 4 || shape[axis] < 1 || shape[axis] > std::numeric_limits<int>::max()) {
-    fail("the checkpoint does not match {}: {}.weight is not a convolution's", checkpoint.architecture, name);
-  }
-  return static_cast<int>(shape[axis]);
-}
-
-/// With an empty `norm`, the convolution has a bias of its own.
-Pointwise read_pointwise(const Checkpoint& checkpoint, const std::string& name, const std::string& norm, int inputs) {
-  const int outputs = extent(checkpoint, name, 0);
-  Pointwise layer{inputs, outputs, checkpoint.weight(name + ".weight", {outputs, inputs, 1, 1}).values};
-  layer.bias = norm.empty() ? checkpoint.weight(name + ".bias", {outputs}).values
-                            : fold_batch_norm(checkpoint, norm, outputs, layer.weights);
-  return layer;
-}
-
-Spatial read_spatial(const Checkpoint& checkpoint, const std::string& name, const std::string& norm, int channels,
-                     int stride) {
-  const int size = extent(checkpoint, name, 2);
-  Spatial layer{channels, size, stride, checkpoint.weight(name + ".weight", {channels, 1, size, size}).values};
-  layer.bias = fold_batch_norm(checkpoint, norm, channels, layer.weights);
-  return layer;
-}
-
-InvertedResidual read_block(const Checkpoint& checkpoint, const std::string& prefix, int channels, int stride) {
-  InvertedResidual block;
-  const bool expands = !prefix.starts_with("blocks.0.");
-  if (expands) {
-    block.expand = read_pointwise(checkpoint, prefix + "conv_pw", prefix + "bn1", channels);
-    channels = block.expand.outputs;
-  }
-  block.depthwise = read_spatial(checkpoint, prefix + "conv_dw", prefix + (expands ? "bn2" : "bn1"), channels, stride);
-  block.squeeze = read_pointwise(checkpoint, prefix + "se.conv_reduce", "", channels);
-  block.excite = read_pointwise(checkpoint, prefix + "se.conv_expand", "", block.squeeze.outputs);
-  block.project = expands ? read_pointwise(checkpoint, prefix + "conv_pwl", prefix + "bn3", channels)
-                          : read_pointwise(checkpoint, prefix + "conv_pw", prefix + "bn2", channels);
-  return block;
-}
-
 struct Network {
   std::vector<std::unique_ptr<WindowLayer>> layers;
   std::size_t largest_map_bytes = 0;
 };
 
-Network read_network(const Checkpoint& checkpoint, const LayerTarget& target) {
+Network build_network(const EfficientNetWeights& weights, const LayerTarget& target) {
   Network network;
-  const Spatial stem = read_spatial(checkpoint, "conv_stem", "bn1", extent(checkpoint, "conv_stem", 0), kStemStride);
-  network.layers.push_back(make_stem(stem, target));
-  MapShape map = stem.output({kBins, kWindowFrames, 1});
+  network.layers.push_back(make_stem(weights.stem, target));
+  MapShape map = weights.stem.output({kBins, kWindowFrames, 1});
   network.largest_map_bytes = map_bytes(map, target.max_windows);
-
-  for (std::size_t stage = 0; stage < kStages.size(); ++stage) {
-    const auto [blocks, stride] = kStages[stage];
-    for (int i = 0; i < blocks; ++i) {
-      const auto block =
-          read_block(checkpoint, fmt::format("blocks.{}.{}.", stage, i), map.channels, i == 0 ? stride : 1);
-      network.layers.push_back(make_inverted_residual(block, map, target));
-      map = block.depthwise.output(map);
-      map.channels = block.project.outputs;
-      network.largest_map_bytes = std::max(network.largest_map_bytes, map_bytes(map, target.max_windows));
-    }
-    if (checkpoint.weights.contains(fmt::format("blocks.{}.{}.conv_dw.weight", stage, blocks))) {
-      fail("the checkpoint does not match {}: stage {} has more than {} blocks", checkpoint.architecture, stage,
-           blocks);
-    }
+  for (const InvertedResidual& block : weights.blocks) {
+    network.layers.push_back(make_inverted_residual(block, map, target));
+    map = block.depthwise.output(map);
+    map.channels = block.project.outputs;
+    network.largest_map_bytes = std::max(network.largest_map_bytes, map_bytes(map, target.max_windows));
   }
-
-  const Pointwise head = read_pointwise(checkpoint, "conv_head", "bn2", map.channels);
-  const int outputs = output_count(checkpoint.head);
-  const Pointwise classifier{head.outputs, outputs,
-                             checkpoint.weight("classifier.weight", {outputs, head.outputs}).values,
-                             checkpoint.weight("classifier.bias", {outputs}).values};
-  network.layers.push_back(make_classifier(head, classifier, map, target));
+  network.layers.push_back(make_classifier(weights.head, weights.classifier, map, target));
   return network;
 }
 
@@ -105,7 +39,7 @@ class EfficientNetEngine final : public FrameModel {
       : target_(target),
         head_(checkpoint.head),
         tile_(std::clamp<std::size_t>(target.max_rows, 1, preferred_windows(target.device))),
-        network_(read_network(checkpoint, {target.device, precision_of(target), tile_})),
+        network_(build_network(read_efficientnet(checkpoint), {target.device, precision_of(target), tile_})),
         workspaces_(target.device.pool().size()) {
     std::size_t bytes = 0;
     for (const auto& layer : network_.layers) bytes = std::max(bytes, layer->workspace_bytes());

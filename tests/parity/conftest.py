@@ -1,0 +1,31 @@
+import subprocess
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+
+@pytest.fixture(scope="session")
+def sung(neume, tmp_path_factory):
+    """The synthetic voice, and its CQT frames."""
+    folder = tmp_path_factory.mktemp("sung")
+    neume("demo", "-o", folder / "tune.wav")
+    neume("features", folder / "tune.wav", "-o", folder / "tune.npy")
+    return folder / "tune.wav", np.load(folder / "tune.npy")
+
+
+@pytest.fixture(scope="session")
+def shipped(build_dir):
+    return lambda name: build_dir / "share" / "neume" / "models" / f"{name}.safetensors"
+
+
+@pytest.fixture
+def run_module(build_dir, tmp_path):
+    """The outputs of a checkpoint's LibTorch module, for those levelled frames that have all of their context."""
+
+    def run(checkpoint, frames):
+        save_file({"frames": np.ascontiguousarray(frames)}, tmp_path / "arrays")
+        subprocess.run([build_dir / "bin" / "run_module", checkpoint, tmp_path / "arrays"], check=True)
+        return load_file(tmp_path / "arrays")["outputs"]
+
+    return run
