@@ -26,7 +26,7 @@ constexpr std::array kCommands{
     Command{"train", "Train a model from a config", train_command},
     Command{"tune", "Search for a checkpoint's best onset threshold", tune_command},
     Command{"benchmark", "Score a model on a split of a config's data sets", benchmark_command},
-    Command{"export", "Write a copy of a checkpoint, in fp16 if asked", export_command},
+    Command{"export", "Write a model as ONNX or safetensors", export_command},
     Command{"info", "Show the version, the devices and the models", info_command},
 };
 
@@ -39,6 +39,7 @@ void leave_no_partial_files() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     if (std::signal(number, stop) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
   }
+  std::signal(SIGXFSZ, SIG_IGN);  // A file past `ulimit -f` then fails to be written, as on a full disk.
 }
 
 /// The arguments in reverse, as CLI11 takes them. It would read the path `[Live]` as a list, but not `./[Live]`.

@@ -7,12 +7,19 @@
 #include "models/weights.h"
 
 namespace neume {
+
+std::shared_ptr<Network> make_tiny(Checkpoint& checkpoint);
+
 namespace {
 
 using NetworkFactory = std::shared_ptr<Network> (*)(Checkpoint&);
 
-constexpr Names<NetworkFactory, 3> kArchitectures{
-    {{"baseline", make_baseline}, {"efficientnet", make_efficientnet}, {"harmonic", make_harmonic}}};
+constexpr auto kArchitectures = std::to_array<std::pair<std::string_view, NetworkFactory>>({
+    {"baseline", make_baseline},
+    {"efficientnet", make_efficientnet},
+    {"harmonic", make_harmonic},
+    {"tiny", make_tiny},
+});
 
 /// Makes any `Network` a `FrameModel`.
 class TorchModel final : public FrameModel {

@@ -36,11 +36,7 @@ Config load(const ScoringRequest& request) {
 
 Prepared prepare(const ConfigRequest& request) { return prepare_sets(load(request)); }
 
-std::string run_training(const ConfigRequest& request, bool resume) {
-  const Config config = load(request);
-  train(config, resume);
-  return fmt::format("Trained {} steps into {}\n", config.train.steps, config.run.string());
-}
+std::string run_training(const ConfigRequest& request, bool resume) { return train(load(request), resume); }
 
 /// Throws before any work if writing `output` would replace something that the request reads.
 void refuse_input(const fs::path& output, const ScoringRequest& request, const Config& config,

@@ -8,6 +8,7 @@
 #include "train/losses.h"
 #include "train/shards.h"
 #include "train/task.h"
+#include "train/threshold_search.h"
 
 namespace neume {
 namespace {
@@ -43,6 +44,19 @@ class NotesTask final : public TaskOf<Network> {
 
   std::optional<double> validate(const Checkpoint& checkpoint) const override {
     return validation_score(checkpoint, config_);
+  }
+
+  std::string finish(Checkpoint& checkpoint) const override {
+    const std::optional<Split> split = config_.train.tune_on;
+    if (!split) return {};
+    const Hearing hearing = hear_split(checkpoint, config_, *split, Scope::kSinging);
+    const std::string_view name = name_of(kSplits, *split);
+    if (hearing.sets.empty()) {
+      return fmt::format("default thresholds, as the {} split has no notes to search on, or only a model's", name);
+    }
+    checkpoint.decoder = search_thresholds(hearing).best;
+    return fmt::format("onset threshold {:.2f} and silence threshold {:.2f}, from the {} split",
+                       checkpoint.decoder.onset_threshold, checkpoint.decoder.silence_threshold, name);
   }
 
  private:

@@ -3,6 +3,8 @@
 #include <torch/csrc/autograd/autograd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "models/weights.h"
 
@@ -19,9 +21,8 @@ constexpr double kMuonMomentum = 0.95;
 /// The root mean square of a Muon step at a rate of 1, which is about Adam's.
 constexpr double kMuonStepSize = 0.2;
 
-constexpr const char* kMean = "optimiser.mean";
-constexpr const char* kVariance = "optimiser.variance";
-constexpr const char* kSteps = "optimiser.steps";
+/// The share of a run over which the trapezoid schedule falls.
+constexpr double kTrapezoidFall = 0.25;
 
 /// Each parameter starts at a multiple of this many values, as the GPU's wide loads need.
 constexpr std::int64_t kAlignment = 8;
@@ -54,7 +55,27 @@ Tensor orthogonalise(const Tensor& matrix) {
   return result;
 }
 
+/// The share of the learning rate that is left when a share of the steps is `done`.
+double rate_left(Schedule schedule, double done) {
+  switch (schedule) {
+    case Schedule::kLinear:
+      return 1 - done;
+    case Schedule::kCosine:
+      return (1 + std::cos(std::numbers::pi * done)) / 2;
+    case Schedule::kTrapezoid:
+      return std::min(1.0, (1 - done) / kTrapezoidFall);
+    case Schedule::kConstant:
+      break;
+  }
+  return 1;
+}
+
 }  // namespace
+
+double learning_rate_at(int step, const TrainOptions& options) {
+  const double rise = std::min(1.0, (step + 1.0) / (options.warmup_steps + 1.0));
+  return options.learning_rate * rise * rate_left(options.schedule, static_cast<double>(step) / options.steps);
+}
 
 Optimiser::Optimiser(torch::nn::Module& network, const TrainOptions& options)
     : options_(options), parameters_(network.parameters()) {
@@ -63,36 +84,63 @@ Optimiser::Optimiser(torch::nn::Module& network, const TrainOptions& options)
     return options.optimiser == OptimiserKind::kAdam || !is_matrix(tensor);
   };
   adam_parameters_ = std::stable_partition(parameters_.begin(), parameters_.end(), by_adam) - parameters_.begin();
-  values_ = join(parameters_);
-  std::int64_t offset = 0;
-  for (const Tensor& parameter : parameters_) {
-    parameter.set_data(values_.narrow(0, offset, parameter.numel()).view(parameter.sizes()));
-    offset += parameter.numel() + padding_after(parameter);
-    if (by_adam(parameter)) adam_values_ = offset;
+  std::vector<Tensor> tensors = parameters_;
+  for (const Tensor& buffer : network.buffers()) {
+    if (buffer.scalar_type() == torch::kFloat) tensors.push_back(buffer);
+  }
+  weights_ = join(tensors);
+  std::vector<std::int64_t> offsets{0};
+  for (const Tensor& tensor : tensors) {
+    tensor.set_data(weights_.narrow(0, offsets.back(), tensor.numel()).view(tensor.sizes()));
+    offsets.push_back(offsets.back() + tensor.numel() + padding_after(tensor));
+  }
+  adam_values_ = offsets[adam_parameters_];
+  values_ = weights_.slice(0, 0, offsets[parameters_.size()]);
+  buffers_ = weights_.slice(0, values_.numel());
+  good_buffers_ = buffers_.clone();
+  gradient_ = torch::zeros_like(values_);
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    gradients_.push_back(gradient_.narrow(0, offsets[i], parameters_[i].numel()).view(parameters_[i].sizes()));
   }
   mean_ = torch::zeros_like(values_);
   variance_ = torch::zeros({adam_values_}, values_.options());
-  steps_ = torch::zeros({}, values_.options());
-  learning_rate_ = torch::zeros({}, values_.options());
+  for (Tensor* number : {&steps_, &learning_rate_, &average_rate_}) *number = torch::zeros({}, values_.options());
+  if (options.average > 0) average_ = weights_.clone();
 }
 
 void Optimiser::schedule(int step) {
-  const double rise = std::min(1.0, (step + 1.0) / (options_.warmup_steps + 1.0));
-  const double fall = options_.schedule == Schedule::kLinear ? 1 - static_cast<double>(step) / options_.steps : 1;
-  learning_rate_.fill_(options_.learning_rate * rise * fall);
+  learning_rate_.fill_(learning_rate_at(step, options_));
+  // Early on the average spans about a tenth of the steps so far, and so forgets the first weights.
+  average_rate_.fill_(std::max(1 - options_.average, 9 / (step + 9.0)));
 }
 
-Tensor Optimiser::step(const Tensor& loss) {
-  const Tensor gradient = join(torch::autograd::grad({loss}, parameters_));
-  const Tensor norm = gradient.norm();
-  const Tensor skipped = (~norm.isfinite()).to(torch::kFloat);
+void Optimiser::accumulate(const Tensor& loss) {
+  const std::vector<Tensor> gradients = torch::autograd::grad({loss}, parameters_);
+  // A batch in one part is spared the passes that add and clear.
+  options_.parts > 1 ? at::_foreach_add_(gradients_, gradients) : at::_foreach_copy_(gradients_, gradients);
+}
+
+Tensor Optimiser::step() {
+  Tensor norm = gradient_.norm();
+  const Tensor finite = norm.isfinite();
+  const Tensor skipped = (~finite).to(torch::kFloat);
   const auto divisor = options_.clip_norm > 0 ? std::optional((norm / options_.clip_norm).clamp_min(1)) : std::nullopt;
   steps_ += 1 - skipped;
-  if (adam_parameters_ < parameters_.size()) step_matrices(divisor ? gradient / *divisor : gradient, skipped);
+  if (adam_parameters_ < parameters_.size()) step_matrices(divisor ? gradient_ / *divisor : gradient_, skipped);
   const auto head = [this](const Tensor& all) { return all.narrow(0, 0, adam_values_); };
-  at::_fused_adamw_(head(values_), head(gradient), head(mean_), variance_, {}, steps_, learning_rate_, kBeta1, kBeta2,
+  at::_fused_adamw_(head(values_), head(gradient_), head(mean_), variance_, {}, steps_, learning_rate_, kBeta1, kBeta2,
                     options_.weight_decay, kEpsilon, /*amsgrad=*/false, /*maximize=*/false, divisor, skipped);
-  return skipped;
+  if (options_.parts > 1) gradient_.zero_();
+  buffers_.copy_(good_buffers_.copy_(buffers_.where(finite, good_buffers_)));
+  if (average_.defined()) average_.lerp_(weights_, average_rate_);
+  return norm;
+}
+
+void Optimiser::swap_average() {
+  if (!average_.defined()) return;
+  const Tensor weights = weights_.clone();
+  weights_.copy_(average_);
+  average_.copy_(weights);
 }
 
 void Optimiser::step_matrices(const Tensor& gradient, const Tensor& skipped) {
@@ -112,14 +160,21 @@ void Optimiser::step_matrices(const Tensor& gradient, const Tensor& skipped) {
   }
 }
 
+std::vector<std::pair<std::string, Tensor>> Optimiser::named_state() const {
+  std::vector<std::pair<std::string, Tensor>> named{
+      {"optimiser.mean", mean_}, {"optimiser.variance", variance_}, {"optimiser.steps", steps_}};
+  if (average_.defined()) named.emplace_back("optimiser.average", average_);
+  return named;
+}
+
 Arrays Optimiser::state() const {
-  return {{kMean, to_array(mean_)}, {kVariance, to_array(variance_)}, {kSteps, to_array(steps_)}};
+  Arrays arrays;
+  for (const auto& [name, tensor] : named_state()) arrays[name] = to_array(tensor);
+  return arrays;
 }
 
 void Optimiser::restore(const Checkpoint& state) {
-  for (const auto& [name, tensor] : {std::pair{kMean, mean_}, {kVariance, variance_}, {kSteps, steps_}}) {
-    tensor.copy_(as_tensor(state.weight(name, tensor.sizes().vec())));
-  }
+  for (const auto& [name, tensor] : named_state()) tensor.copy_(as_tensor(state.weight(name, tensor.sizes().vec())));
 }
 
 }  // namespace neume

@@ -1,6 +1,28 @@
+import shutil
 import subprocess
 
 import pytest
+
+CONFIG = """
+device: cpu
+model:
+  architecture: harmonic
+  head: curve
+  level: running
+  decoder: interpolated
+  settings: {width: 32, pitch_dilations: [1], pitch_bin_taps: [1], time_dilations: [1, 2]}
+sets:
+  tunes:
+    audio: songs/{id}.wav
+    notes: songs/{id}.tsv
+    splits: {valid: c, test: d}
+    backing_chance: 0.2
+    backing_weight: 1
+augment: {transpose_bins: 2, speed: [0.9, 1.1], backing_db: -30, noise_db: -60, reverb_chance: 0.1, equaliser_db: 1}
+loss: {onset_sigma_frames: 1, onset_positive_weight: 4}
+train: {steps: 150, batch: 4, frames: 64, learning_rate: 0.02, schedule: linear, dropout: 0.05, log_every: 10,
+        save_every: 30}
+"""
 
 
 @pytest.fixture(scope="session")
@@ -42,3 +64,15 @@ def faulty_labels(tune_labels):
     path = tune_labels.with_name("faulty.labels")
     path.write_text("\n".join([*rows, "8.7\t8.95\t65\n"]))
     return path
+
+
+@pytest.fixture(scope="session")
+def project(neume, tune, tmp_path_factory):
+    """A folder with a config and four copies of the tune, labelled by the default model."""
+    folder = tmp_path_factory.mktemp("project")
+    (folder / "songs").mkdir()
+    for name in "abcd":
+        shutil.copy(tune, folder / "songs" / f"{name}.wav")
+    neume("transcribe", folder / "songs", "--format", "tsv")
+    (folder / "c.yaml").write_text(CONFIG)
+    return folder

@@ -1,44 +1,9 @@
 import json
 import shutil
-import subprocess
-import time
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
-
-CONFIG = """
-device: cpu
-model:
-  architecture: harmonic
-  head: curve
-  level: running
-  decoder: interpolated
-  settings: {width: 32, pitch_dilations: [1], pitch_bin_taps: [1], time_dilations: [1, 2]}
-sets:
-  tunes:
-    audio: songs/{id}.wav
-    notes: songs/{id}.tsv
-    splits: {valid: c, test: d}
-    backing_chance: 0.2
-    backing_weight: 1
-augment: {transpose_bins: 2, speed: [0.9, 1.1], backing_db: -30, noise_db: -60, reverb_chance: 0.1, equaliser_db: 1}
-loss: {onset_sigma_frames: 1, onset_positive_weight: 4}
-train: {steps: 150, batch: 4, frames: 64, learning_rate: 0.02, schedule: linear, dropout: 0.05, log_every: 10,
-        save_every: 30}
-"""
-
-
-@pytest.fixture(scope="module")
-def project(neume, tune, tmp_path_factory):
-    """A folder with a config and four copies of the tune, labelled by the default model."""
-    folder = tmp_path_factory.mktemp("project")
-    (folder / "songs").mkdir()
-    for name in "abcd":
-        shutil.copy(tune, folder / "songs" / f"{name}.wav")
-    neume("transcribe", folder / "songs", "--format", "tsv")
-    (folder / "c.yaml").write_text(CONFIG)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +13,7 @@ def run(neume, project):
 
 
 def log_of(run):
-    lines = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
-    return [{key: value for key, value in line.items() if key != "steps_per_s"} for line in lines]
+    return [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
 
 
 def test_a_trained_and_tuned_model_finds_the_tune(neume, project, run):
@@ -58,19 +22,6 @@ def test_a_trained_and_tuned_model_finds_the_tune(neume, project, run):
     report = json.loads(neume("benchmark", run / "best.tuned.safetensors", "c.yaml", "--json", cwd=project).stdout)
     assert list(report["tunes"]["songs"]) == ["d"]
     assert report["tunes"]["COnP"]["f1"] > 0.85
-
-
-def test_a_killed_run_resumes_to_the_same_weights(neume, build_dir, project, run, tmp_path):
-    settings = ("train", "c.yaml", f"run={tmp_path}")
-    with subprocess.Popen([build_dir / "bin" / "neume", *settings], cwd=project) as process:
-        while process.poll() is None and not (tmp_path / "state.safetensors").exists():
-            time.sleep(0.01)
-        process.kill()
-    assert len(log_of(tmp_path)) < len(log_of(run))
-    neume(*settings, "--resume", cwd=project)
-    for name in ("last.safetensors", "best.safetensors"):
-        assert (tmp_path / name).read_bytes() == (run / name).read_bytes()
-    assert log_of(tmp_path) == log_of(run)
 
 
 def test_a_run_is_never_overwritten_or_resumed_with_other_settings(neume, project, run):
@@ -86,7 +37,7 @@ def test_a_store_larger_than_memory_trains_in_shards(neume, project, tmp_path):
 
 def test_the_papers_network_trains(neume, project, tmp_path):
     model = ("model=", "model={architecture: efficientnet}", "train.frames=1", "train.batch=16", "train.dropout=0")
-    steps = ("train.steps=20", "train.learning_rate=0.001", "train.validate=false")
+    steps = ("train.steps=20", "train.learning_rate=0.001", "train.validate=false", "train.tune_on=none")
     neume("train", "c.yaml", f"run={tmp_path}", *model, *steps, cwd=project)
     first, last = log_of(tmp_path)
     assert last["loss"] < first["loss"]

@@ -1,0 +1,20 @@
+# A library of its own, so that a single process never loads MPI.
+neume_library(mpi PRIVATE neume_kernels MPI::MPI_CXX)
+
+set(has_nccl OFF)
+if(NEUME_HAS_CUDA)
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+endif()
+if(NEUME_HAS_CUDA AND NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+  # Compiled wherever NCCL is, so that machines without a GPU check it too; linked when LibTorch has CUDA.
+  add_library(neume_mpi_cuda OBJECT sum_cuda.cpp)
+  set_target_properties(neume_mpi_cuda PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(neume_mpi_cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  target_link_libraries(neume_mpi_cuda PRIVATE neume_kernels MPI::MPI_CXX CUDA::toolkit)
+  if(NEUME_TORCH_HAS_CUDA)
+    target_link_libraries(neume_mpi PRIVATE neume_mpi_cuda ${NCCL_LIBRARY})
+    set(has_nccl ON)
+  endif()
+endif()
+target_compile_definitions(neume_mpi PRIVATE NEUME_HAS_NCCL=$<BOOL:${has_nccl}>)
