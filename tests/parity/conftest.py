@@ -2,7 +2,9 @@ import subprocess
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load_file, save_file
+from scipy.special import expit
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +31,20 @@ def run_module(build_dir, tmp_path):
         return load_file(tmp_path / "arrays")["outputs"]
 
     return run
+
+
+@pytest.fixture(scope="session")
+def assert_same_logits():
+    """Holds EfficientNet's outputs for the windows of `frames` to 1e-4.
+
+    Where a window is almost silent, fp32 rounding alone moves a logit by more (docs/export.md), so there the bound is
+    on probabilities.
+    """
+
+    def check(actual, expected, frames):
+        audible = sliding_window_view(frames.max(1), 11).max(1)[: len(expected)] > 0.05
+        assert actual[audible] == pytest.approx(expected[audible], abs=1e-4)
+        assert expit(actual) == pytest.approx(expit(expected), abs=1e-4)
+        assert len(expected) == 1 or audible.mean() > 0.75
+
+    return check

@@ -64,7 +64,9 @@ def paper_notes(outputs):
     return notes
 
 
-def test_the_authors_checkpoint_gives_their_outputs_and_notes(neume, sung, shipped, run_module, tmp_path):
+def test_the_authors_checkpoint_gives_their_outputs_and_notes(
+    neume, sung, shipped, run_module, assert_same_logits, tmp_path
+):
     theirs, ours = authors_network(load_file(shipped("efficientnet"))), tmp_path / "ours.safetensors"
     torch.save(theirs.state_dict(), tmp_path / "1005_e_4", _use_new_zipfile_serialization=False)
     assert "paper_none head and the onset threshold 0.4" in import_weights(tmp_path / "1005_e_4", "-o", ours)
@@ -73,7 +75,7 @@ def test_the_authors_checkpoint_gives_their_outputs_and_notes(neume, sung, shipp
     frames = np.pad(frames / np.abs(soundfile.read(audio, dtype="float32")[0]).max(), ((5, 5), (0, 0)))
     with torch.inference_mode():
         expected = torch.cat([theirs(images) for images in windows_of(frames).mT.split(32)])
-    assert np.abs(run_module(ours, frames[:110]) - expected[:100].numpy()).max() <= 1e-4
+    assert_same_logits(run_module(ours, frames[:110]), expected[:100].numpy(), frames)
 
     notes = tmp_path / "notes.tsv"
     neume("transcribe", audio, "--model", ours, "--precision", "fp32", "--pitch", "sung", "-o", notes)

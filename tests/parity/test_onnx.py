@@ -34,14 +34,14 @@ def export(neume, tmp_path):
     return run
 
 
-def test_efficientnet_gives_our_outputs_for_any_batch(export, shipped, sung, run_module):
+def test_efficientnet_gives_our_outputs_for_any_batch(export, shipped, sung, run_module, assert_same_logits):
     session, _ = export(shipped("efficientnet"))
     frames = sung[1][:100]
     expected, windows = run_module(shipped("efficientnet"), frames), sliding_window_view(frames, 11, 0)[:, None]
     assert expected.std(0).min() > 0.1
     for batch in (1, 90):
         (outputs,) = session.run(["outputs"], {"windows": windows[:batch]})
-        assert outputs == pytest.approx(expected[:batch], abs=1e-4)
+        assert_same_logits(outputs, expected[:batch], frames)
 
 
 @pytest.mark.parametrize("kind", ["shipped", "lookahead-8"])
