@@ -20,9 +20,9 @@ def test_the_benchmarks_harmonic_gives_the_modules_logits(build_dir, tmp_path):
 
     with torch.inference_mode():
         logits, _ = load_network(checkpoint, torch.channels_last).eval()(frames.unsqueeze(0))
-    context = (len(frames) - len(ours)) // 2
+    past = (len(frames) - len(ours)) // 2 + 1  # The network reads two more frames back than ahead.
     assert ours.std(0).min() > 0.1
-    assert (logits[0, context:-context] - ours).abs().max() <= 1e-3
+    assert (logits[0, past : past + len(ours)] - ours).abs().max() <= 1e-3
 
 
 def test_the_benchmarks_separator_takes_the_shipped_weights(build_dir):
