@@ -55,4 +55,4 @@ def test_noise_that_swells_across_blocks(check, tmp_path):
 
 
 def test_real_singing(check, data_dir):
-    check(data_dir / "mir1k/Wavfile/bug_1_01.opus")
+    check(data_dir / "mir1k/Wavfile/bug_1_07.opus")
