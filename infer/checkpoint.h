@@ -22,8 +22,9 @@ enum class Level {
 inline constexpr Names<Level, 2> kLevels{{{"peak", Level::kPeak}, {"running", Level::kRunning}}};
 inline constexpr Names<Head, 3> kHeads{
     {{"paper", Head::kPaper}, {"paper_none", Head::kPaperNone}, {"curve", Head::kCurve}}};
-inline constexpr Names<DecoderRules, 3> kDecoderRules{{{"paper", DecoderRules::kPaper},
+inline constexpr Names<DecoderRules, 4> kDecoderRules{{{"paper", DecoderRules::kPaper},
                                                        {"interpolated", DecoderRules::kInterpolated},
+                                                       {"smoothed", DecoderRules::kSmoothed},
                                                        {"rounded_mean", DecoderRules::kRoundedMean}}};
 
 /// An architecture's settings. Each is a list of numbers, usually of one.

@@ -122,7 +122,19 @@ void NoteDecoder::step(std::vector<Note>& notes) {
   ++centre_;
 }
 
+/// Of the frame to decide on, or of one `step` from it. Where a network is unsure when a note starts, it spreads the
+/// probability or splits it in two; the sum over the metrics' tolerance finds the one time that suits most of it.
+double NoteDecoder::onset_strength(int step) const {
+  if (options_.rules != DecoderRules::kSmoothed) return context_[kPeakRadius + step].onset;
+  const auto at = [&](int offset) -> double { return std::max(0.0F, context_[kPeakRadius + step + offset].onset); };
+  return (at(-2) / 2 + at(-1) + at(0) + at(1) + at(2) / 2) / 3;
+}
+
 bool NoteDecoder::at_onset() const {
+  if (options_.rules == DecoderRules::kSmoothed) {
+    const double strength = onset_strength(0);
+    return strength >= options_.onset_threshold && strength > onset_strength(-1) && strength >= onset_strength(1);
+  }
   const float onset = context_[kPeakRadius].onset;
   return onset >= options_.onset_threshold &&
          std::ranges::none_of(context_, [onset](const Frame& frame) { return frame.onset > onset; });
@@ -131,9 +143,7 @@ bool NoteDecoder::at_onset() const {
 double NoteDecoder::seconds_at(double position) const { return std::max(0.0, position * kFrameS + options_.shift_s); }
 
 double NoteDecoder::onset_position() const {
-  const double before = context_[kPeakRadius - 1].onset;
-  const double peak = context_[kPeakRadius].onset;
-  const double after = context_[kPeakRadius + 1].onset;
+  const double before = onset_strength(-1), peak = onset_strength(0), after = onset_strength(1);
   const auto centre = static_cast<double>(centre_);
   if (options_.rules == DecoderRules::kPaper || centre_ == first_frame_ || after < 0) return centre;
   const double curvature = before - 2 * peak + after;

@@ -14,6 +14,7 @@ namespace neume {
 enum class DecoderRules {
   kPaper,         ///< Times on frames; a note's pitch is the most frequent among its frames.
   kInterpolated,  ///< Times between frames; a note's pitch is a weighted median.
+  kSmoothed,      ///< As `kInterpolated`, but onsets are the peaks of the probability summed over the frames around.
   kRoundedMean,   ///< Times between frames; a note's pitch is a weighted mean, rounded to a semitone.
 };
 
@@ -27,7 +28,8 @@ struct DecoderOptions {
 /// Turns a stream of frames into notes. How the stream is cut into calls makes no difference.
 ///
 /// A note starts at a frame whose onset probability reaches the threshold and is the largest within `kPeakRadius`
-/// frames, even if that frame is silent. It ends at the next onset, or when silence reaches its threshold.
+/// frames (`kSmoothed` spends two of them on its sum), even if that frame is silent. It ends at the next onset, or when
+/// silence reaches its threshold.
 class NoteDecoder {
  public:
   static constexpr int kPeakRadius = 3;
@@ -45,6 +47,7 @@ class NoteDecoder {
 
  private:
   void step(std::vector<Note>& notes);
+  double onset_strength(int step) const;
   bool at_onset() const;
   double seconds_at(double position) const;
   double onset_position() const;

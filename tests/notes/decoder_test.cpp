@@ -68,6 +68,17 @@ TEST(Decoder, InterpolatesTimesAndKeepsFractionalPitch) {
   EXPECT_THAT(decode_notes(frames, kInterpolated), ElementsAre(is_note(1.25, 4.625, 60.3)));
 }
 
+TEST(Decoder, SmoothingJoinsADoublePeakAndGathersAFlatOne) {
+  const auto decode = [](const std::vector<float>& onsets) {
+    std::vector<Frame> frames(12, sung(60));
+    for (std::size_t i = 0; i < onsets.size(); ++i) frames[2 + i].onset = onsets[i];
+    return decode_notes(frames, {DecoderRules::kSmoothed});
+  };
+  EXPECT_THAT(decode({0.2F, 0.7F, 0.3F, 0.7F, 0.2F}), ElementsAre(is_note(4, 11.5, 60)));
+  EXPECT_THAT(decode({0.45F, 0.45F, 0.45F, 0.45F}), ElementsAre(is_note(3.5, 11.5, 60)));
+  EXPECT_THAT(decode({0.9F}), ElementsAre());
+}
+
 TEST(Decoder, WaitsBrieflyForTheVoiceAfterAnOnset) {
   const Frame early_onset{1, 1, 60, 1};
   EXPECT_THAT(decode_notes(std::vector{early_onset, kSilent, sung(60), sung(60), kSilent}, kInterpolated),
@@ -81,7 +92,7 @@ TEST(Decoder, BlocksOfAnySizeGiveTheSameNotes) {
   std::uniform_real_distribution<float> unit;
   std::vector<Frame> frames(3000);
   for (Frame& frame : frames) frame = {unit(random), 0.6F * unit(random), 50 + 3 * unit(random), unit(random)};
-  for (const DecoderOptions& options : {kPaper, kInterpolated}) {
+  for (const DecoderOptions& options : {kPaper, kInterpolated, DecoderOptions{DecoderRules::kSmoothed}}) {
     NoteDecoder decoder(options);
     std::vector<Note> notes;
     for (std::span<const Frame> rest = frames; !rest.empty();) {
