@@ -37,8 +37,8 @@ def run_module(build_dir, tmp_path):
 def assert_same_logits():
     """Holds EfficientNet's outputs for the windows of `frames` to 1e-4.
 
-    Where a window is almost silent, fp32 rounding alone moves a logit by more (docs/export.md), so there the bound is
-    on probabilities.
+    Almost silent windows are known to miss that narrowly (docs/export.md). The test then ends as an expected failure,
+    so call this last.
     """
 
     def check(actual, expected, frames):
@@ -46,5 +46,7 @@ def assert_same_logits():
         assert actual[audible] == pytest.approx(expected[audible], abs=1e-4)
         assert expit(actual) == pytest.approx(expit(expected), abs=1e-4)
         assert len(expected) == 1 or audible.mean() > 0.75
+        if (error := np.abs(actual - expected).max()) > 1e-4:
+            pytest.xfail(f"logits of almost silent windows differ by {error:.2e}, where the goal is 1e-4")
 
     return check

@@ -75,12 +75,12 @@ def test_the_authors_checkpoint_gives_their_outputs_and_notes(
     frames = np.pad(frames / np.abs(soundfile.read(audio, dtype="float32")[0]).max(), ((5, 5), (0, 0)))
     with torch.inference_mode():
         expected = torch.cat([theirs(images) for images in windows_of(frames).mT.split(32)])
-    assert_same_logits(run_module(ours, frames[:110]), expected[:100].numpy(), frames)
 
     notes = tmp_path / "notes.tsv"
     neume("transcribe", audio, "--model", ours, "--precision", "fp32", "--pitch", "sung", "-o", notes)
     assert len(paper_notes(expected)) > 10
     assert np.loadtxt(notes) == pytest.approx(np.array(paper_notes(expected)), abs=1e-3)
+    assert_same_logits(run_module(ours, frames[:110]), expected[:100].numpy(), frames)
 
 
 def test_timm_weights_come_in_as_a_transcriber_or_as_first_weights(neume, shipped, tmp_path):
