@@ -1,39 +1,57 @@
-# The first stage of the shipped `harmonic`, on labels made by people.
+# The main stage of the shipped `harmonic`. docs/models.md gives the command that makes data/mir1k-notes.
 extends: public-data.yaml
 
 model:
   architecture: harmonic
   head: curve
   level: running
-  decoder: interpolated
+  decoder: smoothed
   settings:
-    pitch_dilations: [1, 2, 5]
-    pitch_bin_taps: [3, 3, 3]
-    time_dilations: [1, 2, 4, 8, 2, 1]
+    pitch_dilations: [1, 2, 5, 9]
+    pitch_bin_taps: [3, 3, 3, 3]
 
 sets:
-  ssvd: {weight: 28}
-  mir-st500: {weight: 28}
-  mir1k:
-    audio: ${NEUME_DATA}/mir1k/Wavfile/{id}.opus
-    frame_pitch: ${NEUME_DATA}/mir1k/PitchLabel/{id}.pv
-    channel: 1
-    splits: &singers {test: [annar_*, bobon_*, heycat_*, stool_*]}
-    weight: 8
-    backing_chance: 0.7
-  mir1k-mix:
-    audio: ${NEUME_DATA}/mir1k/Wavfile/{id}.opus
-    frame_pitch: ${NEUME_DATA}/mir1k/PitchLabel/{id}.pv
-    splits: *singers
-    weight: 4
-  mir1k-backing:
-    audio: ${NEUME_DATA}/mir1k/Wavfile/{id}.opus
+  ssvd: {weight: 22}
+  pjs: {weight: 7}
+  nit: {weight: 4}
+  backing: {weight: 8}
+
+  # There are only twelve full songs, so each is also heard by its left and right channel, and as a separated voice
+  # over other backing. The difference of the channels has no lead voice, and serves as backing.
+  mir-st500: {weight: 12}
+  mir-st500-left:
+    audio: &mixes ${MIR_ST500}/{id}/Mixture.mp3
+    notes: &labels ${MIR_ST500}/labels.json
+    splits: &songs {train: [1, 65, 66, 75, 76, 77, 79, 80, 81, 85, 91, 95]}
+    shift_s: 0.03
     channel: 0
+    weight: 7
+    backing_chance: 0.15
+  mir-st500-right:
+    {audio: *mixes, notes: *labels, splits: *songs, shift_s: 0.03, channel: 1, weight: 7, backing_chance: 0.15}
+  mir-st500-voice:
+    {audio: *mixes, notes: *labels, splits: *songs, shift_s: 0.03, separate: {model: separator}, weight: 12,
+     backing_chance: 0.7}
+  mir-st500-sides:
+    audio: *mixes
+    splits: *songs
     singing: false
-    splits: *singers
-    weight: 3
+    separate: {command: [ffmpeg, -i, "{input}", -af, "pan=mono|c0=c0-c1", "{folder}/voice.wav"]}
+    weight: 0
     backing_weight: 1
-  backing: {weight: 6}
+
+  mir1k:
+    audio: &clips ${NEUME_DATA}/mir1k/Wavfile/{id}.opus
+    frame_pitch: &pitch ${NEUME_DATA}/mir1k/PitchLabel/{id}.pv
+    notes: &notes data/mir1k-notes/{id}.tsv
+    model_labelled: true
+    splits: &singers {test: [annar_*, bobon_*, heycat_*, stool_*]}
+    channel: 1
+    weight: 12
+    backing_chance: 0.75
+  mir1k-mix: {audio: *clips, frame_pitch: *pitch, notes: *notes, model_labelled: true, splits: *singers, weight: 5}
+  mir1k-backing: {audio: *clips, channel: 0, singing: false, splits: *singers, weight: 4, backing_weight: 1}
+
   maps:
     audio: ${NEUME_DATA}/maps/audio/{id}.flac
     singing: false
@@ -56,13 +74,15 @@ loss:
   pitch_weight: 0.5
 
 train:
-  steps: 6000
+  steps: 14000
   batch: 10
-  frames: 104
-  learning_rate: 5.0e-3
+  frames: 128
+  optimiser: muon
+  learning_rate: 7.0e-3
   schedule: linear
   warmup_steps: 50
-  weight_decay: 0.02
+  weight_decay: 0.04
   clip_norm: 2
+  dropout: 0.05
   save_every: 500
   validate: false
