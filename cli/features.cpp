@@ -44,6 +44,7 @@ Action features_command(CLI::App& app) {
   arguments->batch.declare(app, "A .npy file or a folder (default: beside each input)");
   declare_channel(app, arguments->job.channel);
   declare_machine(app, arguments->run.device, arguments->run.threads);
+  app.footer("Examples:\n  neume features song.mp3 -o song.npy\n  neume features songs/ -o features/");
   return [arguments] { return features(*arguments); };
 }
 

@@ -33,6 +33,9 @@ int info() {
 
 }  // namespace
 
-Action info_command(CLI::App& /*app*/) { return info; }
+Action info_command(CLI::App& app) {
+  app.footer("Example:\n  neume info");
+  return info;
+}
 
 }  // namespace neume::cli

@@ -72,6 +72,7 @@ Action separate_command(CLI::App& app) {
       ->capture_default_str();
   declare_channel(app, arguments->channel);
   declare_machine(app, arguments->run.device, arguments->run.threads);
+  app.footer("Example:\n  neume separate song.mp3 -o stems/");
   return [arguments] { return separate(*arguments); };
 }
 
