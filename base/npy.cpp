@@ -29,16 +29,19 @@ std::string npy_header(std::size_t rows, std::size_t columns) {
 Array read_npy_matrix(const std::filesystem::path& path) {
   const std::string bytes = read_file(path);
   if (!bytes.starts_with(kNpyVersion1) || bytes.size() < kNpyFieldsAt) fail("{}: not an .npy file", path.string());
-  const std::size_t start = kNpyFieldsAt + static_cast<unsigned char>(bytes[8]) + 256UL * static_cast<unsigned char>(bytes[9]);
+  const std::size_t start =
+      kNpyFieldsAt + static_cast<unsigned char>(bytes[8]) + 256UL * static_cast<unsigned char>(bytes[9]);
   const std::string fields = bytes.substr(kNpyFieldsAt, start - kNpyFieldsAt), expected = npy_fields_before_shape();
   std::uint32_t rows = 0, columns = 0;
   char end = 0;
   // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the size is checked against the file's.
-  if (!fields.starts_with(expected) || std::sscanf(&fields[expected.size()], "(%" SCNu32 ", %" SCNu32 "%c", &rows, &columns, &end) != 3 || end != ')') {
+  if (!fields.starts_with(expected) ||
+      std::sscanf(&fields[expected.size()], "(%" SCNu32 ", %" SCNu32 "%c", &rows, &columns, &end) != 3 || end != ')') {
     fail("{}: not a float32 matrix in row order; save numpy.ascontiguousarray(matrix, 'float32')", path.string());
   }
   const std::size_t count = std::size_t{rows} * columns;
-  if (start > bytes.size() || count > (bytes.size() - start) / sizeof(float)) fail("{}: it is cut short", path.string());
+  if (start > bytes.size() || count > (bytes.size() - start) / sizeof(float))
+    fail("{}: it is cut short", path.string());
   Array array{{rows, columns}, std::vector<float>(count)};
   if (count > 0) std::memcpy(array.values.data(), &bytes[start], count * sizeof(float));
   return array;

@@ -7,6 +7,7 @@ import random
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -150,11 +151,11 @@ def print_speed(program: Path, audio: Path, notes: Path) -> None:
     ours = best_seconds(lambda: output_of([program, "labels", "audit", audio, notes, "--threads", "1"]))
     length_s = len(samples) / rate_hz
     print(f"neume labels audit: {length_s / ours:.0f}x real time")
-    settings = {"sr": rate_hz, "fmin": 27.5, "bins_per_octave": 24, "n_bins": 176}
+    cqt = partial(librosa.cqt, sr=rate_hz, fmin=27.5, bins_per_octave=24, n_bins=176)
     # librosa is far faster when it can halve the hop with each octave, so it also gets the nearest power of two.
     for hop, seconds in ((round(rate_hz * 102 / 44100), 5), (2 ** round(rate_hz * 102 / 44100).bit_length() // 2, 30)):
-        part = samples[: seconds * rate_hz]
-        theirs = best_seconds(lambda: librosa.cqt(part, hop_length=hop, **settings), warm_up=True)  # noqa: B023
+        part = samples[: round(seconds * rate_hz)]
+        theirs = best_seconds(partial(cqt, part, hop_length=hop), warm_up=True)
         print(
             f"librosa.cqt, hop {hop}: {seconds / theirs:.1f}x; Neume is {length_s / ours * theirs / seconds:.0f}x that"
         )

@@ -125,7 +125,7 @@ double deviation_limit_s(std::span<const PeakClaim> claims) {
     if (claim.height > kClearOnset) errors_s.push_back(std::abs(claim.away_s));
   }
   constexpr std::size_t kFewestToJudgeBy = 8;
-  return std::clamp(errors_s.size() < kFewestToJudgeBy ? 0 : 4 * quantile(std::move(errors_s), 0.7), 0.06, 0.14);
+  return std::clamp(errors_s.size() < kFewestToJudgeBy ? 0 : 4 * quantile(errors_s, 0.7), 0.06, 0.14);
 }
 
 bool is_deviated(std::span<const Frame> frames, std::span<const Note> notes, std::size_t index, const PeakClaim& claim,

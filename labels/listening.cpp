@@ -36,7 +36,8 @@ ListeningSurvey survey_for_listening(AudioReader& reader) {
   std::vector<float> block(kListeningBlock);
   float peak = kFaintest;
   std::size_t samples = 0;
-  for (; const std::size_t count = reader.read(block); samples += count) {
+  while (const std::size_t count = reader.read(block)) {
+    samples += count;
     for (const float sample : std::span(block).first(count)) peak = std::max(peak, std::abs(sample));
   }
   reader.rewind();
@@ -51,9 +52,11 @@ void write_listening_mix(const std::filesystem::path& audio, int channel, std::s
   std::vector<float> song(kListeningBlock), tones, both;
   std::vector<const Note*> sounding;
   auto next = notes.begin();
-  for (std::size_t start = 0; const std::size_t count = reader.read(song); start += count) {
-    const double start_s = static_cast<double>(start) / kSampleRateHz;
-    const double end_s = static_cast<double>(start + count) / kSampleRateHz;
+  std::size_t done = 0;
+  while (const std::size_t count = reader.read(song)) {
+    const double start_s = static_cast<double>(done) / kSampleRateHz;
+    done += count;
+    const double end_s = static_cast<double>(done) / kSampleRateHz;
     for (; next != notes.end() && next->onset_s < end_s; ++next) sounding.push_back(&*next);
     std::erase_if(sounding, [&](const Note* note) { return note->offset_s <= start_s; });
     tones.assign(count, 0);

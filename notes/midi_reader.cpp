@@ -79,8 +79,9 @@ struct Conductor {
 void read_meta(int kind, std::size_t size, Bytes data, std::uint64_t tick, Track& track, Conductor& conductor) {
   if (kind == midi::kTrackName && track.name.empty()) track.name = trimmed(data.take(size));
   if (kind == midi::kLyric) track.lyrics[tick] += trimmed(data.take(size));
-  if (kind == midi::kTempo && (conductor.tempos[tick] = data.big_endian(3)) == 0) {
-    fail("byte {}: a MIDI tempo is zero", data.position() - 3);
+  if (kind == midi::kTempo) {
+    conductor.tempos[tick] = data.big_endian(3);
+    if (conductor.tempos[tick] == 0) fail("byte {}: a MIDI tempo is zero", data.position() - 3);
   }
   if ((kind != midi::kTimeSignature && kind != midi::kKeySignature) || size < 2) return;
   const int first = data.byte(), second = data.byte();

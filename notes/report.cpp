@@ -20,7 +20,9 @@ SongScores score_song(const Song& song, std::span<const Note> estimate, const To
   wide.onset_s = kWideOnsetS;
   const auto [onset, onset_pitch, onset_pitch_offset] = score_notes(song.notes, estimate, tolerances);
   const auto [split, merged, spurious, missed] = count_segment_errors(song.notes, estimate);
-  return {song.id, song.notes.size(), estimate.size(),
+  return {song.id,
+          song.notes.size(),
+          estimate.size(),
           {onset, score_notes(song.notes, estimate, wide).onset, onset_pitch, onset_pitch_offset,
            score_offsets(song.notes, estimate, tolerances)},
           {split, merged, spurious, missed, count_octave_errors(song.notes, estimate, tolerances)}};

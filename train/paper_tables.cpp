@@ -31,7 +31,7 @@ std::string markdown_table(std::string_view title, const Cells& header, const st
 }
 
 std::string percent_cell(const Figure& figure) {
-  const std::string mean = fmt::format("{:.2f}", 100 * figure.mean);
+  std::string mean = fmt::format("{:.2f}", 100 * figure.mean);
   if (!figure.interval) return mean;
   return fmt::format("{} ({:.1f} to {:.1f})", mean, 100 * figure.interval->low, 100 * figure.interval->high);
 }

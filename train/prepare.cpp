@@ -132,6 +132,7 @@ Prepared prepare_sets(const Config& config) {
   if (table.empty()) fail("no set has audio on disk; the first is looked for at {}", config.sets.front().audio);
 
   std::vector<std::string> counts;
+  counts.reserve(states.size() + 1);
   for (const auto& [state, count] : states) counts.push_back(fmt::format("{} {}", count, name_of(kStoreStates, state)));
   if (broken > 0) counts.push_back(fmt::format("{} skipped for a fault", broken));
   return {fmt::format("{}\n{}Songs in {}: {}\n", table.text(), remarks, config.store.string(), fmt::join(counts, ", ")),

@@ -156,6 +156,7 @@ StoredSplit store_split(const Config& config, const DataSet& set, Split split, S
   Recordings recordings = prepare_recordings(config, set, split);
   const fs::path folder = store_folder(config, set) / (set.has_split_folders() ? name_of(kSplits, split) : "");
   std::vector<StoredSong> songs;
+  songs.reserve(recordings.present.size());
   for (const Recording& recording : recordings.present) {
     songs.push_back({&set, recording, folder / (recording.id + ".h5"), {.parts_per_bin = parts_per_bin(config)}});
   }

@@ -41,9 +41,10 @@ def test_the_table_has_a_row_a_song_and_their_mean(neume, write, tmp_path):
     write("est/a.csv", "onset,offset,pitch\n0.5,1,60\n")
     write("est/deep/b.json", '{"b": [[0.5, 1, 60], [1, 2, 62]]}')
     rows = [line.split() for line in neume("evaluate", tmp_path / "ref", tmp_path / "est").stdout.splitlines()]
-    assert rows[-4] == ["100.00", "50.00", "66.67"] * 4 + ["2", "1", "a"]
-    assert rows[-3] == ["100.00"] * 12 + ["2", "2", "deep/b"]
-    assert rows[-1] == ["100.00", "75.00", "83.33"] * 4 + ["4", "3", "mean", "of", "2", "songs"]
+    assert rows[-6] == ["100.00", "50.00", "66.67"] * 5 + ["2", "1", "a"]
+    assert rows[-5] == ["100.00"] * 15 + ["2", "2", "deep/b"]
+    assert rows[-3] == ["100.00", "75.00", "83.33"] * 5 + ["4", "3", "mean", "of", "2", "songs"]
+    assert " ".join(rows[-1]) == "notes in error: 0 split, 0 merged, 0 spurious, 1 missed, 0 octave"
 
 
 def test_a_song_with_no_estimate_scores_zero(neume, write, tmp_path):

@@ -218,7 +218,7 @@ def test_a_set_is_separated_once_by_a_checkpoint(neume, with_mixes, model, untra
 
     written = stored.stat().st_mtime_ns
     copy = str(shutil.copy(model, tmp_path))
-    report = with_mixes({"model": copy}, ["benchmark", untrained["harmonic"]], ["--split", "train"]).stdout
+    report = with_mixes({"model": copy}, ["benchmark", untrained["harmonic"]], ["--split", "train", "--json"]).stdout
     assert f"separated by {copy}" in report
     assert stored.stat().st_mtime_ns == written
 

@@ -8,7 +8,6 @@
 #include "tests/support/temporary_folder.h"
 #include "train/augment.h"
 #include "train/losses.h"
-#include "train/optimiser.h"
 #include "train/shards.h"
 
 namespace neume {
@@ -84,17 +83,6 @@ TEST(Losses, StayFiniteWhenNoFrameSoundsAndNoOnsetIsKnown) {
     const Prediction prediction{torch::randn({2, 5, output_count(head)}), torch::randn({2, 5, 104}).log_softmax(2)};
     EXPECT_TRUE(notes_loss(prediction, labels, head, {}).isfinite().item<bool>()) << name;
   }
-}
-
-TEST(Optimiser, TakesAdamsFirstStepAndSkipsOneThatIsNotFinite) {
-  torch::nn::Linear layer(3, 1);
-  const Tensor before = layer->weight.detach().clone();
-  Optimiser optimiser(*layer, {.learning_rate = 0.1});
-  optimiser.schedule(0);
-  EXPECT_EQ(optimiser.step(layer(torch::tensor({1.0F, NAN, 1.0F})).sum()).item<float>(), 1);
-  EXPECT_TRUE(layer->weight.equal(before));
-  EXPECT_EQ(optimiser.step(layer(torch::tensor({2.0F, -3.0F, 0.0F})).sum()).item<float>(), 0);
-  EXPECT_TRUE((layer->weight - before).allclose(torch::tensor({-0.1F, 0.1F, 0.0F}), 0, 1e-6));
 }
 
 }  // namespace

@@ -159,6 +159,7 @@ TEST(ShardPlans, EachRoundHasEverySongAndEachShardEverySet) {
 TEST(ShardPlans, ThirtyHoursKeepToTheDefaultMemoryAndAreDealtAfreshEachRound) {
   Config config{.sets = {{}}};
   std::vector<StoredSong> songs;
+  songs.reserve(500);
   for (std::size_t i = 0; i < 500; ++i) songs.push_back({.set = &config.sets[0], .header = {.frames = 4300 + 20 * i}});
   config.train.steps = 100;
   const ShardPlan plan(songs, config);

@@ -24,6 +24,28 @@ float descend(Optimiser& optimiser, NormedLinear& network, int step, float scale
   return optimiser.step().item<float>();
 }
 
+TEST(OptimiserTest, TakesAdamsFirstStep) {
+  torch::nn::Linear layer(3, 1);
+  const torch::Tensor before = layer->weight.detach().clone();
+  Optimiser optimiser(*layer, {.learning_rate = 0.1});
+  optimiser.schedule(0);
+  optimiser.accumulate(layer(torch::tensor({2.0F, -3.0F, 0.0F})).sum());
+  optimiser.step();
+  EXPECT_TRUE((layer->weight - before).allclose(torch::tensor({-0.1F, 0.1F, 0.0F}), 0, 1e-6));
+}
+
+TEST(OptimiserTest, MuonLevelsTheSingularValuesOfAStep) {
+  torch::nn::Linear layer(25, 25);
+  const torch::Tensor before = layer->weight.detach().clone();
+  Optimiser optimiser(*layer, {.optimiser = OptimiserKind::kMuon, .learning_rate = 1});
+  optimiser.schedule(0);
+  optimiser.accumulate((layer->weight.diagonal() * torch::arange(1, 26) + layer->bias).sum());
+  optimiser.step();
+  const torch::Tensor step = before - layer->weight;
+  EXPECT_TRUE(step.allclose(0.95 * torch::eye(25), 0, 0.3));
+  EXPECT_TRUE(step.equal(step.diagonal().diag()));
+}
+
 TEST(OptimiserTest, AStepThatIsNotFiniteLeavesWeightsAndStatisticsAlone) {
   for (const OptimiserKind kind : {OptimiserKind::kAdam, OptimiserKind::kMuon}) {
     torch::manual_seed(1);
