@@ -160,7 +160,11 @@ std::string describe_missing(const DataSet& set, const Recordings& recordings) {
     lines.push_back(all ? fmt::format("skipped all {} songs of a split: no audio at {}", ids.size(), set.audio)
                         : fmt::format("skipped {}: no audio at {}", fmt::join(ids, ", "), set.audio));
   }
-  for (const auto& [id, fault] : recordings.faults) lines.push_back(fmt::format("skipped {}: {}", id, fault));
+  std::map<std::string, std::vector<std::string>> ids_by_fault;
+  for (const auto& [id, fault] : recordings.faults) ids_by_fault[fault].push_back(id);
+  for (const auto& [fault, same] : ids_by_fault) {
+    lines.push_back(fmt::format("skipped {}: {}", fmt::join(same, ", "), fault));
+  }
   for (std::string& line : lines) line = on_one_line(fmt::format("{}: {}", set.name, line));
   return fmt::format("{}", fmt::join(lines, "\n"));
 }

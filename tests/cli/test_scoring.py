@@ -68,7 +68,9 @@ def test_the_tables_stand_beside_the_published_figures(run, tmp_path):
 
 def test_a_partial_split_is_never_passed_off_as_the_papers(run, tmp_path):
     some = write_songs(tmp_path / "some.json", SONGS[:-2])
-    text = run("benchmark", some, "--with-train").stdout
+    process = run("benchmark", some, "--with-train")
+    text = process.stdout
+    assert "skipped 499, 500: some.json has no output for it" in process.stderr
     assert text.count("| **98, not the paper's 100** |") == 3
     assert "| mir-st500 (train) | **3, not the paper's 400** |" in text
     assert "Missing, and left out: 499, 500" in text
