@@ -34,8 +34,8 @@ Array read_npy_matrix(const std::filesystem::path& path) {
   const std::string fields = bytes.substr(kNpyFieldsAt, start - kNpyFieldsAt), expected = npy_fields_before_shape();
   std::uint32_t rows = 0, columns = 0;
   char end = 0;
-  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the size is checked against the file's.
   if (!fields.starts_with(expected) ||
+      // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the size is checked against the file's.
       std::sscanf(&fields[expected.size()], "(%" SCNu32 ", %" SCNu32 "%c", &rows, &columns, &end) != 3 || end != ')') {
     fail("{}: not a float32 matrix in row order; save numpy.ascontiguousarray(matrix, 'float32')", path.string());
   }
