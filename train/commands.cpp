@@ -7,6 +7,8 @@
 #include "infer/unvoiced.h"
 #include "train/outside_outputs.h"
 #include "train/paper_tables.h"
+#include "train/path_pattern.h"
+#include "train/placeholders.h"
 #include "train/prepare.h"
 #include "train/stems.h"
 #include "train/threshold_search.h"
@@ -41,11 +43,23 @@ std::string run_training(const ConfigRequest& request, bool resume) { return tra
 /// Throws before any work if writing `output` would replace something that the request reads.
 void refuse_input(const fs::path& output, const ScoringRequest& request, const Config& config,
                   const std::string& other = {}) {
+  if (std::error_code absent; !fs::is_regular_file(output, absent)) return;
   std::vector<fs::path> inputs{request.config.path};
+  const auto add_matches = [&](const std::string& pattern, bool (*is_of_kind)(const fs::path&)) {
+    for (const auto& [id, paths] : find_files(pattern, is_of_kind))
+      inputs.insert(inputs.end(), paths.begin(), paths.end());
+  };
   for (const std::string& model : {request.model, other}) {
     if (!model.empty()) inputs.push_back(names_outputs(model) ? fs::path(model) : find_checkpoint(model));
+    if (!names_outputs(model) || !fs::is_directory(model)) continue;
+    add_matches(model + "/**/*.*",
+                [](const fs::path& file) { return note_format_of(file) || file.extension() == ".npy"; });
   }
-  for (const DataSet& set : config.sets) inputs.emplace_back(set.notes);
+  for (const DataSet& set : config.sets) {
+    for (const std::string& pattern : {set.audio, set.notes, set.backing, set.frame_pitch, set.unvoiced}) {
+      add_matches(fill(pattern, {{kSplitField, "*"}}), [](const fs::path&) { return true; });
+    }
+  }
   for (std::error_code absent; const fs::path& input : inputs) {
     if (fs::equivalent(input, output, absent))
       fail<UsageError>("{}: it is an input, which is never replaced", output.string());

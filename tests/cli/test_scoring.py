@@ -124,6 +124,16 @@ def test_inputs_are_never_replaced(run, tmp_path):
         assert "it is an input" in run("benchmark", notes, "-o", output, code=2).stderr
 
 
+def test_inputs_that_a_pattern_or_a_folder_names_are_never_replaced(run, tmp_path):
+    (tmp_path / "out").mkdir()
+    write_songs(tmp_path / "out" / "notes.json", SONGS)
+    pattern = 'sets.mir-st500.notes="**/labels.json"'
+    for output in ("labels.json", "out/notes.json"):
+        assert "it is an input" in run("benchmark", "out", pattern, "-o", output, code=2).stderr
+    for _ in range(2):
+        run("benchmark", "out", pattern, "-o", "out/tables.md")
+
+
 def test_a_fitted_shift_goes_with_the_checkpoint(neume, run, tune, tmp_path):
     (tmp_path / "audio").mkdir()
     (tmp_path / "audio" / "1.wav").symlink_to(tune)
