@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes random melodies in synthetic voices, each as a WAV and a TSV, for configs/harmonic-synthetic.yaml."""
+"""Writes random melodies in synthetic voices and plain tones, each as a WAV and a TSV, for configs/harmonic-second.yaml."""
 
 import argparse
 from pathlib import Path
@@ -12,18 +12,26 @@ from scipy.io import wavfile
 Floats = NDArray[np.float64]
 
 RATE_HZ = 44100
-CLIP_S = 15
+CLIPS = 900
+SHORTEST_S, LONGEST_S = 0.4, 10
 LOWEST_FORMANTS_HZ, HIGHEST_FORMANTS_HZ = (280, 800, 2400, 3400), (900, 2500, 3100, 4200)
 
 
-def melody(rng: np.random.Generator) -> Floats:
-    """Rows of onset, offset and MIDI pitch."""
-    notes, onset, centre, beat_s = [], rng.uniform(0, 0.6), rng.uniform(48, 73), rng.uniform(0.3, 0.7)
+def melody(clip_s: float, rng: np.random.Generator) -> Floats:
+    """Rows of onset, offset and MIDI pitch. Some melodies start on the first sample, and some last to the final one."""
+    onset, end_s = np.array([0, clip_s]) + [1, -1] * rng.uniform(0, min(0.6, clip_s / 3), 2) * (rng.random(2) < 0.7)
+    notes, centre, beat_s = [], rng.uniform(44, 77), rng.uniform(0.3, 0.7)
+    gaps_s = [0, 0, 0, 0, 0.06, 0.12, 0.5] if rng.random() < 0.6 else [rng.uniform(0, 0.2)]
     pitch = centre
-    while (offset := onset + beat_s * rng.choice([0.5, 0.5, 1, 1, 1, 1.5, 2, 3])) < CLIP_S:
-        pitch = np.clip(pitch + rng.choice([-5, -4, -2, -2, -1, 0, 0, 0, 1, 2, 2, 3, 7]), centre - 8, centre + 8)
-        notes.append((onset, offset, pitch))
-        onset = offset + rng.choice([0, 0, 0, 0, 0.06, 0.12, 0.5])
+    while onset < end_s:
+        offset = onset + beat_s * rng.choice([0.5, 0.5, 1, 1, 1, 1.5, 2, 3, 5])
+        offset = end_s if offset > end_s - 0.1 else offset
+        pitch = np.clip(
+            pitch + rng.choice([-7, -5, -4, -2, -2, -1, 0, 0, 0, 1, 2, 2, 3, 4, 7, 12]), centre - 7, centre + 7
+        )
+        if offset - onset > 0.08:
+            notes.append((onset, offset, pitch))
+        onset = offset + rng.choice(gaps_s)
     return np.array(notes)
 
 
@@ -43,23 +51,29 @@ def vowel(cycles: Floats, breath: float, rng: np.random.Generator) -> Floats:
     return samples
 
 
-def sing(notes: Floats, rng: np.random.Generator) -> Floats:
-    """One voice sings them all. A quarter of the voices hum, with a few falling partials."""
-    vibrato, vibrato_hz, scoop, jitter, breath = rng.uniform([0, 4.5, 0, 0, 0], [0.5, 6.5, 1, 0.1, 0.15])
-    attack_s, release_s, fade, hiss = rng.uniform([0.01, 0.01, 0, -0.1], [0.05, 0.06, 0.8, 0.2])
-    partials = np.arange(1, rng.integers(4, 13)) ** -rng.uniform(0.7, 2) if rng.random() < 0.25 else None
-    song, consonant = np.zeros(CLIP_S * RATE_HZ), np.hanning(RATE_HZ // 20)
+def sing(notes: Floats, clip_s: float, rng: np.random.Generator) -> Floats:
+    """One voice sings them all: on vowels, or as a plain tone of falling partials that may be dead steady."""
+    plain = rng.random() < 0.6
+    life = rng.uniform([0, 0, 0, -0.1], [0.5, 1, 0.1, 0.2]) * (rng.random(4) < ([0.5, 0.1, 0.1, 0.1] if plain else 0.8))
+    vibrato, scoop, jitter, hiss = life
+    vibrato_hz, breath, attack_s, release_s, fade = rng.uniform(
+        [4.5, 0, 0.003, 0.003, -0.8], [6.5, 0.15, 0.05, 0.07, 0.8]
+    )
+    partials = np.arange(1, 1 + int(25 ** rng.random())) ** -rng.uniform(0.5, 2.5)
+    song, consonant = np.zeros(round(clip_s * RATE_HZ) + 1), np.hanning(RATE_HZ // 20)
     for onset, offset, pitch in notes:
         start, time = int(onset * RATE_HZ), np.arange(0, offset - onset - 0.02 * (hiss > 0), 1 / RATE_HZ)
         waver = vibrato * np.minimum(time / rng.uniform(0.01, 0.4), 1) * np.sin(2 * np.pi * vibrato_hz * time)
-        waver += np.interp(time * 40, np.arange(100), rng.normal(0, jitter, 100)) - scoop * np.exp(-time / 0.03)
-        cycles = np.cumsum(440 * 2 ** ((pitch + waver - 69) / 12)) / RATE_HZ
-        if partials is None:
-            tone = vowel(cycles, breath, rng)
+        waver += np.interp(time * 40, np.arange(200), rng.normal(0, jitter, 200)) - scoop * np.exp(-time / 0.03)
+        hz = 440 * 2 ** ((pitch + waver - 69) / 12)
+        cycles = np.cumsum(hz) / RATE_HZ
+        if plain:
+            kept = partials[: int(RATE_HZ / 2 / hz.max())]
+            tone = np.asarray(kept @ np.sin(2 * np.pi * np.outer(np.arange(1, len(kept) + 1), cycles)))
         else:
-            tone = np.asarray(partials @ np.sin(2 * np.pi * np.outer(np.arange(1, len(partials) + 1), cycles)))
-        shape = np.minimum(np.minimum(time / attack_s, time[::-1] / release_s), 1) / (1 + fade * time)
-        song[start : start + len(time)] += rng.uniform(0.6, 1) * shape * tone / np.abs(tone).max()
+            tone = vowel(cycles, breath, rng)
+        shape = np.minimum(np.minimum(time / attack_s, time[::-1] / release_s), 1) / (1 + max(fade, 0) * time)
+        song[start : start + len(time)] += rng.uniform(0.7, 1) * shape * tone / np.abs(tone).max()
         if hiss > 0 and start > len(consonant):
             noise = resonate(rng.normal(size=len(consonant)), rng.uniform(2000, 6000), 1500)
             song[start - len(consonant) : start] += hiss * consonant * noise / np.abs(noise).max()
@@ -73,10 +87,11 @@ def main() -> None:
     if folder.exists():
         parser.error(f"{folder} exists already")
     folder.mkdir(parents=True)
-    for clip in range(160):
+    for clip in range(CLIPS):
         rng = np.random.default_rng(clip)
-        notes = melody(rng)
-        wavfile.write(folder / f"{clip}.wav", RATE_HZ, sing(notes, rng).astype(np.float32))
+        clip_s = SHORTEST_S * (LONGEST_S / SHORTEST_S) ** rng.random()
+        notes = melody(clip_s, rng)
+        wavfile.write(folder / f"{clip}.wav", RATE_HZ, sing(notes, clip_s, rng).astype(np.float32))
         np.savetxt(folder / f"{clip}.tsv", notes, "%.4f", "\t")
 
 

@@ -16,6 +16,20 @@ constexpr int kNoiseFrames = 2048;
 /// The time that a reverberant tail takes to fall by 60 dB, and its energy against the direct sound's.
 constexpr Range kReverbTimeS{0.15, 1.5};
 constexpr Range kReverbDb{-20, 0};
+constexpr Range kEchoDelayS{0.12, 0.5};
+constexpr Range kEchoDb{-22, -9};
+/// A second singer keeps a third to a sixth away, a little behind.
+constexpr Range kHarmonySemitones{3, 10};
+constexpr Range kHarmonyDelayS{0, 0.07};
+constexpr Range kHarmonyDb{-20, -7};
+
+/// Each crop moved up `axis` by its own whole number of `steps`, with zeros coming in.
+Tensor moved(const Tensor& cqt_BTF, int axis, const Tensor& steps) {
+  const Tensor places = torch::arange(cqt_BTF.size(axis), steps.options());
+  const Tensor sources = (axis == 1 ? places.unsqueeze(1) : places) - steps;
+  const Tensor kept = sources.clamp(0, cqt_BTF.size(axis) - 1);
+  return cqt_BTF.gather(axis, kept.to(torch::kLong).expand_as(cqt_BTF)) * sources.eq(kept);
+}
 
 /// Noise goes through the real CQT, which correlates neighbouring bins and frames.
 Tensor white_noise_cqt() {
@@ -57,7 +71,9 @@ Crops Augmenter::draw(const Corpus& corpus, std::int64_t frames, std::int64_t ov
   if (adds_backing_) {
     const Crops backing = corpus.draw(Corpus::Role::kBacking, playback(frames, 0));
     const Tensor gain = draws.gain(options_.backing_db) * crops.rms / backing.rms.clamp_min(1e-3);
-    cqt = cqt + backing.cqt_BTF * (gain * draws.uniform().lt(crops.backing_chance) * equaliser_.draw(crops_));
+    Tensor added = backing.cqt_BTF * (gain * equaliser_.draw(crops_));
+    if (options_.echo_chance > 0 || options_.harmony_chance > 0) added = added + added_voices(cqt);
+    cqt = cqt + added * draws.uniform().lt(crops.backing_chance);
   }
   cqt = cqt.abs() * draws.gain(options_.gain_db);
   return crops;
@@ -74,6 +90,16 @@ Tensor Augmenter::noise(std::int64_t frames) const {
   const auto longs = torch::TensorOptions(device_).dtype(torch::kLong);
   const Tensor rows = (torch::randint(kNoiseFrames, {crops_, 1}, longs) + torch::arange(frames, longs)) % kNoiseFrames;
   return noise_TF_.index_select(0, rows.flatten()).unflatten(0, {crops_, frames});
+}
+
+/// What a produced song adds to its lead voice, and what must not become notes.
+Tensor Augmenter::added_voices(const Tensor& cqt_BTF) const {
+  const Draws draws(crops_, device_);
+  const auto delayed = [&](Range seconds) { return moved(cqt_BTF, 1, (draws.uniform(seconds) / kFrameS).round()); };
+  const Tensor interval = draws.uniform(kHarmonySemitones).floor() * draws.uniform({-1, 1}).sign();
+  const Tensor harmony = moved(delayed(kHarmonyDelayS), 2, interval * kBinsPerSemitone);
+  return delayed(kEchoDelayS) * (draws.gain(kEchoDb) * draws.chance(options_.echo_chance)) +
+         harmony * (draws.gain(kHarmonyDb) * draws.chance(options_.harmony_chance));
 }
 
 /// A room's late reflections are noise whose power follows the sound's, decaying exponentially.

@@ -16,6 +16,7 @@ class Augmenter {
  private:
   Playback playback(std::int64_t frames, std::int64_t overhang) const;
   torch::Tensor noise(std::int64_t frames) const;
+  torch::Tensor added_voices(const torch::Tensor& cqt_BTF) const;
   torch::Tensor reverberation_power(const torch::Tensor& cqt_BTF) const;
 
   AugmentOptions options_;

@@ -53,6 +53,8 @@ void read_augment(Section& section, AugmentOptions& augment, const Config& confi
   section.read("mute_chance", augment.mute_chance, 0, 1);
   if (config.trains_separator()) return;
   section.read("transpose_bins", augment.transpose_bins, 0, 48);
+  section.read("echo_chance", augment.echo_chance, 0, 1);
+  section.read("harmony_chance", augment.harmony_chance, 0, 1);
   augment.noise_db = read_range(section, "noise_db", -120, 40);
   section.read("reverb_chance", augment.reverb_chance, 0, 1);
 }

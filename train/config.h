@@ -69,6 +69,8 @@ struct AugmentOptions {
   std::optional<Range> noise_db;
   double reverb_chance = 0;
   double mute_chance = 0;
+  double echo_chance = 0;     ///< Of a crop that gets backing.
+  double harmony_chance = 0;  ///< Likewise.
   double equaliser_db = 0;
   Range gain_db;
 };
