@@ -4,6 +4,7 @@
 #include "kernels/blocks.h"
 #include "kernels/harmonic_layers_cpu.h"
 #include "kernels/matrix_cpu.h"
+#include "kernels/winograd_cpu.h"
 
 namespace neume::cpu {
 namespace {
@@ -131,6 +132,7 @@ class CpuConvolution final : public Convolution {
 }  // namespace
 
 std::unique_ptr<Convolution> make_convolution(const ConvolutionWeights& weights, const Device& device) {
+  if (suits_winograd(weights)) return make_winograd_convolution(weights, device);
   return std::make_unique<CpuConvolution>(weights, device);
 }
 

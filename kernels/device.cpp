@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "kernels/device_cuda.h"
+#include "kernels/instruction_set.h"
 
 namespace neume {
 namespace {
@@ -21,7 +22,10 @@ std::vector<GpuInfo> usable_gpus() {
 Device::Device(int threads, int index, std::shared_ptr<void> stream)
     : pool_(std::make_shared<ThreadPool>(threads)), index_(index), stream_(std::move(stream)) {}
 
-Device Device::cpu(int threads) { return {threads, -1, nullptr}; }
+Device Device::cpu(int threads) {
+  obey_instruction_set_variable();
+  return {threads, -1, nullptr};
+}
 
 Device Device::cuda(int index) {
   if constexpr (kCudaBuilt) return {1, index, cuda::create_stream(index)};

@@ -5,8 +5,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
-#include "base/error.h"
+#include "base/failures.h"
 
 namespace neume {
 namespace {
@@ -26,6 +27,15 @@ std::vector<std::string> instruction_sets() {
 }
 
 std::string instruction_set() { return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()); }
+
+void obey_instruction_set_variable() {
+  [[maybe_unused]] static const bool obeyed = [] {
+    constexpr const char* kVariable = "NEUME_INSTRUCTION_SET";
+    const char* name = std::getenv(kVariable);
+    if (name != nullptr && *name != '\0') naming(kVariable, [&] { force_instruction_set(name); });
+    return true;
+  }();
+}
 
 void force_instruction_set(const std::string& name) {
   const auto names = instruction_sets();

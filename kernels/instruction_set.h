@@ -12,6 +12,9 @@ std::vector<std::string> instruction_sets();
 /// The one in use: the best, unless another was forced.
 std::string instruction_set();
 
+/// The first call forces the one that the environment variable NEUME_INSTRUCTION_SET names, if it is set.
+void obey_instruction_set_variable();
+
 /// For tests and benchmarks. It holds for kernels built afterwards, and no kernel may be running.
 void force_instruction_set(const std::string& name);
 

@@ -59,6 +59,8 @@ TEST_P(ConvolutionTest, MatchesThePlainLoopsOverTimeAndBins) {
   check({104, 16, 32, {-8, -4, 0}, 5}, 11);
   check({104, 32, 32, {-8, 0, 8}, 3}, 19);
   check({104, 16, 16, {0}, 7}, 3);
+  check({8, 32, 16, {-6, -3, 0}, 3}, 80);
+  check({.bins = 4, .inputs = 16, .outputs = 48, .row_offsets = {0}, .bin_taps = 3, .relu = false}, 13);
   check({104, 32, 32, {-2, 0, 2}, 1}, 5);
 }
 
