@@ -11,7 +11,7 @@
 #include "audio/downmix.h"
 #include "audio/replay.h"
 #include "audio/resampler.h"
-#include "base/error.h"
+#include "base/failures.h"
 
 namespace neume {
 namespace {
@@ -39,11 +39,13 @@ class MemoryDecoder : public AudioDecoder {
   double length_s_;
 };
 
+}  // namespace
+
 /// One reading of a recording: decode, check, downmix, resample.
-class Pass {
+class AudioPass {
  public:
   /// `file` is null for samples in memory.
-  Pass(std::unique_ptr<AudioDecoder> decoder, const InputFile* file, const ReadOptions& options)
+  AudioPass(std::unique_ptr<AudioDecoder> decoder, const InputFile* file, const ReadOptions& options)
       : decoder_(std::move(decoder)), file_(file), options_(options), downmix_(options.channel) {}
 
   std::size_t read(std::span<float> samples) {
@@ -97,24 +99,12 @@ class Pass {
   bool drained_ = false, ended_ = false;
 };
 
-/// Calls `action`, and puts `name` before any error.
-template <typename Action>
-auto naming(const std::string& name, const Action& action) {
-  try {
-    return action();
-  } catch (const std::runtime_error& error) {
-    fail("{}: {}", name, error.what());
-  }
-}
-
-}  // namespace
-
 struct AudioReader::State {
   std::string name;
   ReadOptions options;
   std::optional<InputFile> file;
   std::function<std::unique_ptr<AudioDecoder>()> open;
-  std::optional<Pass> pass;
+  std::optional<AudioPass> pass;
   SampleSource source;  ///< The pass, filtered.
   Replay replay;
 };
@@ -157,7 +147,7 @@ void AudioReader::rewind() {
   state_->pass.reset();
   naming(name(),
          [&] { state_->pass.emplace(state_->open(), state_->file ? &*state_->file : nullptr, state_->options); });
-  state_->source = std::bind_front(&Pass::read, &*state_->pass);
+  state_->source = std::bind_front(&AudioPass::read, &*state_->pass);
   if (state_->options.filter) state_->source = state_->options.filter(state_->source);
 }
 

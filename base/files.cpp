@@ -2,14 +2,16 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <ctime>
 #include <fstream>
 #include <random>
 #include <system_error>
 
-#include "base/error.h"
+#include "base/failures.h"
 
 namespace neume {
 namespace fs = std::filesystem;
@@ -17,6 +19,7 @@ namespace {
 
 /// The temporary names in use. A signal handler can take no lock, so they sit in fixed slots.
 std::array<std::atomic<const char*>, 256> unfinished;
+std::atomic<bool> stopping;
 
 void replace_unfinished(const char* from, const char* to) {
   for (auto& slot : unfinished) {
@@ -26,15 +29,30 @@ void replace_unfinished(const char* from, const char* to) {
 
 }  // namespace
 
-std::string read_file(const fs::path& path) {
-  std::ifstream in(path, std::ios::binary);
+FileReader::FileReader(const fs::path& path) : in_(path, std::ios::binary) {
+  if (!in_) fail("cannot read: {}", std::generic_category().message(errno));
+  std::error_code unknown;
+  if (const auto size = fs::file_size(path, unknown); !unknown) size_ = size;
+}
+
+std::string FileReader::take(std::size_t count) {
   std::string bytes;
-  std::error_code size_unknown;
-  if (const auto size = fs::file_size(path, size_unknown); in && !size_unknown) bytes.reserve(size);
-  std::array<char, 1 << 16> block{};
-  while (in) bytes.append(block.data(), in.read(block.data(), block.size()).gcount());
-  if (!in.eof()) fail("{}: cannot read: {}", path.string(), std::generic_category().message(errno));
+  bytes.reserve(std::min(count, size_));
+  std::array<char, 1 << 16> block;
+  while (in_ && bytes.size() < count) {
+    const auto wanted = static_cast<std::streamsize>(std::min(block.size(), count - bytes.size()));
+    bytes.append(block.data(), in_.read(block.data(), wanted).gcount());
+  }
+  if (!in_ && !in_.eof()) fail("cannot read: {}", std::generic_category().message(errno));
   return bytes;
+}
+
+std::string read_file(const fs::path& path, std::size_t most_bytes) {
+  return naming(path.string(), [&] {
+    std::string bytes = FileReader(path).take(most_bytes + 1);
+    if (bytes.size() > most_bytes) fail("it is over {} MB, the limit for a file of its kind", most_bytes / 1'000'000);
+    return bytes;
+  });
 }
 
 void fail_to_write(const std::string& place, int cause) {
@@ -54,6 +72,7 @@ WholeFile::WholeFile(fs::path target) : target_(std::move(target)) {
   if (error) fail("{}: cannot create its folder: {}", target_.string(), error.message());
   temporary_ = target_.parent_path() / fmt::format(".neume-{:08x}.part", std::random_device()());
   replace_unfinished(nullptr, temporary_.c_str());
+  while (stopping) pause();
 }
 
 WholeFile::~WholeFile() {
@@ -68,7 +87,15 @@ void WholeFile::commit() {
   if (error) fail_to_write(target_.string(), error.value());
 }
 
+bool is_unfinished_file(const fs::path& path) {
+  return path.filename().string().starts_with(".neume-") && path.extension() == ".part";
+}
+
 void remove_unfinished_files() noexcept {
+  stopping = true;
+  // Other threads run on, and one may be about to create the file that it has named.
+  const timespec moment{.tv_nsec = 20'000'000};
+  nanosleep(&moment, nullptr);
   for (const auto& slot : unfinished) {
     if (const char* name = slot) unlink(name);
   }

@@ -2,13 +2,14 @@
 
 #include <hwy/base.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <nlohmann/json.hpp>
 #include <string_view>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "base/files.h"
 
 namespace neume {
@@ -17,7 +18,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
 using HeaderLength = std::uint64_t;
-constexpr HeaderLength kMaxHeaderBytes = 4 << 20;
+constexpr HeaderLength kMaxHeaderBytes = 2 << 20;
+constexpr std::uint64_t kMaxDataBytes = std::uint64_t{16} << 30;
 constexpr const char* kMetadataKey = "__metadata__";
 
 template <typename Stored>
@@ -59,16 +61,25 @@ Array parse_array(const std::string& name, const nlohmann::json& entry, std::str
   return array;
 }
 
-Safetensors parse(std::string_view bytes) {
+nlohmann::json read_header(FileReader& reader) {
   HeaderLength length = 0;
-  if (bytes.size() <= sizeof(length) || bytes[sizeof(length)] != '{') fail("not a safetensors file");
-  std::memcpy(&length, bytes.data(), sizeof(length));
-  bytes.remove_prefix(sizeof(length));
+  const std::string start = reader.take(sizeof(length) + 1);
+  if (start.size() <= sizeof(length) || start.back() != '{') fail("not a safetensors file");
+  std::memcpy(&length, start.data(), sizeof(length));
   if (length > kMaxHeaderBytes) fail("its header claims {} bytes; the limit is {}", length, kMaxHeaderBytes);
-  if (length > bytes.size()) fail("truncated: the file ends inside its header");
+  const std::string text = '{' + reader.take(std::max<HeaderLength>(length, 1) - 1);
+  if (text.size() < length) fail("truncated: the file ends inside its header");
+  return nlohmann::json::parse(text);
+}
 
-  const auto header = nlohmann::json::parse(bytes.substr(0, length));
-  const auto data = bytes.substr(length);
+Safetensors parse(FileReader reader) {
+  const nlohmann::json header = read_header(reader);
+  std::uint64_t data_bytes = 0;
+  for (const auto& [name, entry] : header.items()) {
+    if (name != kMetadataKey) data_bytes = std::max(data_bytes, entry.at("data_offsets").at(1).get<std::uint64_t>());
+  }
+  if (data_bytes > kMaxDataBytes) fail("its tensors claim {} bytes; the limit is {}", data_bytes, kMaxDataBytes);
+  const std::string data = reader.take(data_bytes);
   Safetensors file;
   std::size_t values = 0;
   for (const auto& [name, entry] : header.items()) {
@@ -85,13 +96,10 @@ Safetensors parse(std::string_view bytes) {
 }  // namespace
 
 Safetensors read_safetensors(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path);
   try {
-    return parse(bytes);
+    return naming(path.string(), [&] { return parse(FileReader(path)); });
   } catch (const nlohmann::json::exception& error) {
     fail("{}: damaged safetensors header: {}", path.string(), error.what());
-  } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
   }
 }
 

@@ -1,9 +1,5 @@
 #include "cli/audit_options.h"
 
-#include <algorithm>
-#include <mutex>
-
-#include "base/thread_pool.h"
 #include "cli/choice.h"
 #include "infer/checkpoint.h"
 
@@ -18,8 +14,7 @@ CLI::Option* AuditArguments::declare(CLI::App& app, const std::string& output_he
   app.add_option("--model", audit.model, "The transcriber of --method voice")->capture_default_str();
   app.add_option("--gamma", audit.gamma, "For --method paper, the steepest slope of a slow start")
       ->capture_default_str();
-  app.add_option("--threads", audit.threads, "How many songs to work on at once (default: one for each processor)")
-      ->check(CLI::Range(0, 1024));
+  app.add_option("--threads", audit.threads, "How many songs to work on at once (default: one for each processor)");
   return output;
 }
 
@@ -34,26 +29,6 @@ AuditInputs::AuditInputs(const AuditArguments& arguments) : Labelled(pair_with_n
     for (auto& [id, song] : found.songs) estimates[id].push_back(std::move(song.notes));
   }
   for (const Input& input : inputs.files) estimates.try_emplace(input.id);
-}
-
-void for_each_input(Batch& batch, int threads, const std::function<void(std::size_t)>& work) {
-  const std::size_t count = batch.inputs().size();
-  std::mutex reporting;
-  std::size_t done = 0;
-  ThreadPool(count > 1 ? threads : 1).parallel_for(count, [&](std::size_t index, int) {
-    std::string failure;
-    try {
-      work(index);
-    } catch (const UsageError&) {
-      throw;
-    } catch (const Error& error) {
-      failure = error.what();
-    }
-    const std::scoped_lock lock(reporting);
-    if (!failure.empty()) batch.report_failure(failure);
-    batch.advance(static_cast<double>(++done) / static_cast<double>(count));
-  });
-  batch.end_progress();
 }
 
 }  // namespace neume::cli

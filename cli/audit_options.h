@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,8 +26,5 @@ struct AuditInputs : Labelled {
 
   std::map<std::string, std::vector<std::vector<Note>>> estimates;  ///< By the input's id.
 };
-
-/// Calls `work` with the index of each of the batch's inputs, several at once, and reports the `Error`s that it throws.
-void for_each_input(Batch& batch, int threads, const std::function<void(std::size_t index)>& work);
 
 }  // namespace neume::cli

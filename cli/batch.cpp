@@ -4,10 +4,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <mutex>
 #include <set>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "base/files.h"
+#include "base/read_files.h"
+#include "base/thread_pool.h"
+#include "infer/device_choice.h"
 
 namespace neume::cli {
 namespace {
@@ -19,7 +23,7 @@ bool is_there(const fs::path& path) {
   return fs::exists(fs::symlink_status(path, left_to_the_writer));
 }
 
-/// The same for every path to one file.
+/// The same for every path to one place, whether or not a file is there.
 fs::path identity(const fs::path& path) {
   std::error_code error;
   const fs::path found = fs::weakly_canonical(fs::absolute(path), error);
@@ -28,9 +32,9 @@ fs::path identity(const fs::path& path) {
 
 void check_nothing_is_lost(const std::vector<Input>& inputs, std::span<const Destination> destinations,
                            std::span<const fs::path> also_read) {
-  std::set<fs::path> read;
-  for (const Input& input : inputs) read.insert(identity(input.is_standard() ? "/dev/stdin" : input.path));
-  for (const fs::path& path : also_read) read.insert(identity(path));
+  ReadFiles read;
+  for (const Input& input : inputs) read.add(input.is_standard() ? "/dev/stdin" : input.path);
+  for (const fs::path& path : also_read) read.add(path);
   std::set<fs::path> written;
   for (const Destination& destination : destinations) {
     for (const Input& input : inputs) {
@@ -38,7 +42,7 @@ void check_nothing_is_lost(const std::vector<Input>& inputs, std::span<const Des
         fail<UsageError>("standard input has no folder to put a result in; give -o");
       }
       const fs::path path = destination.path_for(input);
-      if (read.contains(identity(path))) fail<UsageError>("{}: it is an input, which is never replaced", path.string());
+      read.refuse(path);
       if (!written.insert(identity(path)).second) fail<UsageError>("{}: two results would go there", path.string());
       if (destination.is_single()) break;
     }
@@ -92,6 +96,20 @@ Batch::Batch(const std::string& label, const Inputs& inputs, std::span<const Des
       report_failure(fmt::format("{}: exists already; --force replaces it", taken->path_for(input).string()));
     }
   }
+}
+
+void Batch::for_each(int threads, const std::function<void(std::size_t)>& work) {
+  check_threads(threads);
+  const std::size_t count = inputs_.size();
+  std::mutex reporting;
+  std::size_t done = 0;
+  ThreadPool(count > 1 ? threads : 1).parallel_for(count, [&](std::size_t index, int) {
+    const auto failure = failure_of([&] { work(index); });
+    const std::scoped_lock lock(reporting);
+    if (failure) report_failure(*failure);
+    advance(static_cast<double>(++done) / static_cast<double>(count));
+  });
+  end_progress();
 }
 
 void Batch::report_failure(const std::string& message) {

@@ -38,6 +38,9 @@ class Batch {
   /// Those that are left to run.
   const std::vector<Input>& inputs() const { return inputs_; }
 
+  /// Calls `work` with the index of each input, on up to `threads` at once, and reports the `Error`s that it throws.
+  void for_each(int threads, const std::function<void(std::size_t index)>& work);
+
   void advance(double fraction) { progress_.update(fraction); }
   /// Takes the bar off the terminal, before results are printed there.
   void end_progress() { progress_.erase(); }

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,9 @@ struct Command {
   const char* summary;
   Action (*declare)(CLI::App&);
 };
+
+/// Declares each command under `app`, and returns the action that runs the one which was chosen.
+Action declare_commands(CLI::App& app, std::span<const Command> commands);
 
 /// Each of these declares a command's options, and has a file of its own and a line in the table in main.cpp.
 Action transcribe_command(CLI::App& app);

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "base/files.h"
+#include "base/read_files.h"
 #include "cli/choice.h"
 #include "cli/command.h"
 #include "cli/note_options.h"
@@ -21,9 +22,7 @@ struct ConvertArguments {
 int convert(const ConvertArguments& arguments) {
   const auto& [input, output, options, chosen_format, song, writing] = arguments;
   check_write_options(writing, output_format(output, chosen_format));
-  if (std::error_code missing; output != "-" && std::filesystem::equivalent(input, output, missing)) {
-    fail<UsageError>("{}: is the input; choose another output", output.string());
-  }
+  if (output != "-") ReadFiles{input}.refuse(output);
 
   std::vector<Song> songs = read_songs(input, options);
   if (song) {

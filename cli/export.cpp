@@ -1,7 +1,8 @@
 #include <memory>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "base/files.h"
+#include "base/read_files.h"
 #include "cli/command.h"
 #include "export/onnx.h"
 #include "infer/checkpoint.h"
@@ -24,20 +25,16 @@ void export_model(const ExportOptions& options) {
   }
   if (onnx && options.fp16) fail<UsageError>("--fp16 is for .safetensors files; ONNX files hold fp32");
   const std::filesystem::path input = find_checkpoint(options.model);
-  if (std::error_code absent; std::filesystem::equivalent(input, output, absent)) {
-    fail<UsageError>("{}: it is an input, which is never replaced", output.string());
-  }
+  ReadFiles{input}.refuse(output);
   const Checkpoint checkpoint = read_checkpoint(input);
   std::string bytes;
-  try {
+  naming(input.string(), [&] {
     if (onnx) {
       bytes = format_onnx(checkpoint);
     } else if (has_fused_engine(checkpoint)) {
       make_fused_model(checkpoint, {Device::cpu(1), true, 1});  // Refuses weights that do not fit.
     }
-  } catch (const Error& error) {
-    fail("{}: {}", input.string(), error.what());
-  }
+  });
   if (onnx) return write_file(output, bytes);
   write_checkpoint(output, checkpoint, options.fp16 ? Storage::kFloat16 : Storage::kFloat32);
 }

@@ -1,5 +1,4 @@
 #include <array>
-#include <map>
 
 #include "cli/command.h"
 
@@ -17,12 +16,7 @@ constexpr std::array kLabelCommands{
 Action labels_command(CLI::App& app) {
   app.require_subcommand(1);
   app.footer("No command here changes its input.");
-  std::map<const CLI::App*, Action> actions;
-  for (const Command& command : kLabelCommands) {
-    CLI::App* options = app.add_subcommand(command.name, command.summary);
-    actions[options] = command.declare(*options);
-  }
-  return [&app, actions] { return actions.at(app.get_subcommands()[0])(); };
+  return declare_commands(app, kLabelCommands);
 }
 
 }  // namespace neume::cli

@@ -132,20 +132,13 @@ int adjust_labels(const AdjustArguments& arguments) {
   SongAdjuster adjuster(arguments);
 
   std::vector<Song> gathered;
-  for (double done = 0; const Input& input : batch.inputs()) {
-    try {
-      adjuster.adjust(input, labelled.songs.at(input.id), [&](Song song) {
-        if (!notes.is_single()) return write_file(notes.path_for(input), format_songs({&song, 1}, outputs.format));
-        gathered.push_back(std::move(song));
-      });
-    } catch (const UsageError&) {
-      throw;
-    } catch (const Error& error) {
-      batch.report_failure(error.what());
-    }
-    batch.advance(++done / static_cast<double>(batch.inputs().size()));
-  }
-  batch.end_progress();
+  batch.for_each(1, [&](std::size_t index) {
+    const Input& input = batch.inputs()[index];
+    adjuster.adjust(input, labelled.songs.at(input.id), [&](Song song) {
+      if (!notes.is_single()) return write_file(notes.path_for(input), format_songs({&song, 1}, outputs.format));
+      gathered.push_back(std::move(song));
+    });
+  });
 
   const AdjustReport& report = adjuster.report();
   if (report.songs.empty()) return batch.exit_code();

@@ -58,11 +58,7 @@ int run(int argc, char** argv) {
   CLI::App app("Neume turns singing into notes.", "neume");
   app.set_version_flag("--version", "neume " + version());
   app.require_subcommand(0, 1);
-  std::map<const CLI::App*, Action> actions;
-  for (const Command& command : kCommands) {
-    CLI::App* options = app.add_subcommand(command.name, command.summary);
-    actions[options] = command.declare(*options);
-  }
+  const Action action = declare_commands(app, kCommands);
   try {
     app.parse(arguments_of(argc, argv));
   } catch (const CLI::Success& help) {
@@ -80,7 +76,7 @@ int run(int argc, char** argv) {
     std::fputs(app.help().c_str(), stderr);
     return kWrongCall;
   }
-  return actions.at(app.get_subcommands()[0])();
+  return action();
 }
 
 int report(const std::exception& error, int code) {
@@ -89,6 +85,15 @@ int report(const std::exception& error, int code) {
 }
 
 }  // namespace
+
+Action declare_commands(CLI::App& app, std::span<const Command> commands) {
+  std::map<const CLI::App*, Action> actions;
+  for (const Command& command : commands) {
+    CLI::App* options = app.add_subcommand(command.name, command.summary);
+    actions[options] = command.declare(*options);
+  }
+  return [&app, actions] { return actions.at(app.get_subcommands()[0])(); };
+}
 
 std::string error_line(std::string_view message) {
   std::string line = "neume: " + std::string(message);

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "notes/segments.h"
 #include "notes/text.h"
 
@@ -17,13 +17,7 @@ SegmentSource::SegmentSource(fs::path path, const NoteReadOptions& options, cons
     return;
   }
   for (const Input& input : inputs.files) {
-    try {
-      read_own_file(options, input);
-    } catch (const UsageError&) {
-      throw;
-    } catch (const Error& error) {
-      errors_[input.id] = error.what();
-    }
+    if (const auto failure = failure_of([&] { read_own_file(options, input); })) errors_[input.id] = *failure;
   }
 }
 

@@ -48,18 +48,12 @@ int separate(const SeparateArguments& arguments) {
   const auto separator = make_separator(read_checkpoint(model), arguments.run.device, arguments.run.threads);
 
   const auto count = static_cast<double>(batch.inputs().size());
-  for (double done = 0; const Input& input : batch.inputs()) {
-    try {
-      AudioReader mix(input.path, {.channel = arguments.channel});
-      write_stems(*separator, mix, voice.path_for(input), backing.path_for(input),
-                  [&](double fraction) { batch.advance((done + fraction) / count); });
-    } catch (const UsageError&) {
-      throw;
-    } catch (const Error& error) {
-      batch.report_failure(error.what());
-    }
-    ++done;
-  }
+  batch.for_each(1, [&](std::size_t index) {
+    const Input& input = batch.inputs()[index];
+    AudioReader mix(input.path, {.channel = arguments.channel});
+    write_stems(*separator, mix, voice.path_for(input), backing.path_for(input),
+                [&](double fraction) { batch.advance((static_cast<double>(index) + fraction) / count); });
+  });
   return batch.exit_code();
 }
 

@@ -1,6 +1,7 @@
 #include <memory>
 #include <set>
 
+#include "base/failures.h"
 #include "cli/batch.h"
 #include "cli/choice.h"
 #include "cli/note_options.h"
@@ -69,24 +70,17 @@ std::vector<Input> inputs_to_run(Batch& batch, const Inputs& inputs, const Segme
 
 /// Reports a recording that cannot go in a page before the work of transcribing it.
 bool fits_page(const Input& input, Batch& batch) {
-  try {
-    check_fits_page(input.path);
-  } catch (const Error& error) {
-    batch.report_failure(error.what());
-    return false;
-  }
-  return true;
+  const auto failure = failure_of([&] { check_fits_page(input.path); });
+  if (failure) batch.report_failure(*failure);
+  return !failure;
 }
 
 Song filled_song(Song song, const Transcription& sung, const TranscribeArguments& arguments, const Input& input,
                  Batch& batch) {
   const std::size_t wanted = song.notes.size();
-  try {
-    song.notes = fill_segments(song.notes, sung.notes, sung.pitch_curve,
-                               {!arguments.no_slurs, arguments.notes.pitch == Pitch::kScore});
-  } catch (const Error& error) {
-    fail("{}: {}", input.path.string(), error.what());
-  }
+  const FillOptions options{!arguments.no_slurs, arguments.notes.pitch == Pitch::kScore};
+  song.notes =
+      naming(input.path.string(), [&] { return fill_segments(song.notes, sung.notes, sung.pitch_curve, options); });
   std::set<int> filled;
   for (const Note& note : song.notes) filled.insert(note.segment);
   if (filled.size() < wanted) {

@@ -1,4 +1,4 @@
-# The main stage of the shipped `harmonic`. docs/models.md gives the command that makes data/mir1k-notes.
+# The shipped `harmonic`. docs/models.md gives the commands that make data/mir1k-notes and data/synthetic.
 extends: public-data.yaml
 
 model:
@@ -7,8 +7,8 @@ model:
   level: running
   decoder: smoothed
   settings:
-    pitch_dilations: [1, 2, 5, 9]
-    pitch_bin_taps: [3, 3, 3, 3]
+    pitch_dilations: [1, 1, 2, 5, 9]
+    pitch_bin_taps: [3, 3, 3, 3, 3]
 
 sets:
   ssvd: {weight: 22}
@@ -18,20 +18,20 @@ sets:
 
   # There are only twelve full songs, so each is also heard by its left and right channel, and as a separated voice
   # over other backing. The difference of the channels has no lead voice, and serves as backing.
-  mir-st500: {weight: 12}
+  mir-st500: {weight: 10}
   mir-st500-left:
     audio: &mixes ${MIR_ST500}/{id}/Mixture.mp3
     notes: &labels ${MIR_ST500}/labels.json
     splits: &songs {train: [1, 65, 66, 75, 76, 77, 79, 80, 81, 85, 91, 95]}
     shift_s: 0.03
     channel: 0
-    weight: 7
-    backing_chance: 0.15
+    weight: 5
+    backing_chance: 0.25
   mir-st500-right:
-    {audio: *mixes, notes: *labels, splits: *songs, shift_s: 0.03, channel: 1, weight: 7, backing_chance: 0.15}
+    {audio: *mixes, notes: *labels, splits: *songs, shift_s: 0.03, channel: 1, weight: 5, backing_chance: 0.25}
   mir-st500-voice:
-    {audio: *mixes, notes: *labels, splits: *songs, shift_s: 0.03, separate: {model: separator}, weight: 12,
-     backing_chance: 0.7}
+    {audio: *mixes, notes: *labels, splits: *songs, shift_s: 0.03, separate: {model: separator}, weight: 14,
+     backing_chance: 0.85}
   mir-st500-sides:
     audio: *mixes
     splits: *songs
@@ -47,10 +47,17 @@ sets:
     model_labelled: true
     splits: &singers {test: [annar_*, bobon_*, heycat_*, stool_*]}
     channel: 1
-    weight: 12
-    backing_chance: 0.75
+    weight: 15
+    backing_chance: 0.85
   mir1k-mix: {audio: *clips, frame_pitch: *pitch, notes: *notes, model_labelled: true, splits: *singers, weight: 5}
   mir1k-backing: {audio: *clips, channel: 0, singing: false, splits: *singers, weight: 4, backing_weight: 1}
+
+  # Synthetic voices never get backing, so that a synthesiser in a band is still no singer.
+  synthetic:
+    audio: data/synthetic/{id}.wav
+    notes: data/synthetic/{id}.tsv
+    pitch: sung
+    weight: 5
 
   maps:
     audio: ${NEUME_DATA}/maps/audio/{id}.flac
@@ -59,11 +66,13 @@ sets:
     weight: 0
 
 augment:
-  transpose_bins: 16
+  transpose_bins: 18
   speed: [0.8, 1.6]
-  backing_db: [-18, 3]
+  backing_db: [-15, 4]
   noise_db: [-70, -15]
-  reverb_chance: 0.25
+  reverb_chance: 0.35
+  echo_chance: 0.3
+  harmony_chance: 0.25
   equaliser_db: 3
   mute_chance: 0.02
 
@@ -74,15 +83,15 @@ loss:
   pitch_weight: 0.5
 
 train:
-  steps: 14000
+  steps: 32000
   batch: 10
   frames: 128
   optimiser: muon
-  learning_rate: 7.0e-3
+  learning_rate: 6.0e-3
   schedule: linear
   warmup_steps: 50
-  weight_decay: 0.04
+  weight_decay: 0.05
   clip_norm: 2
-  dropout: 0.05
-  save_every: 500
+  dropout: 0.1
+  save_every: 1000
   validate: false

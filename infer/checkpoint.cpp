@@ -4,7 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "base/grid.h"
 #include "base/installation.h"
 
@@ -25,10 +25,20 @@ json describe_cqt() {
           {"lowest_midi", kLowestMidi}};
 }
 
+DecoderOptions parse_decoder(const json& decoder) {
+  const auto within = [](const char* key, double value, double least, double most) {
+    if (!(value >= least && value <= most)) fail("its {} is {}, not {} to {}", key, value, least, most);
+    return value;
+  };
+  const auto threshold = [&](const char* key) { return static_cast<float>(within(key, decoder.at(key), 0, 1)); };
+  return {value_named(kDecoderRules, decoder.at("rules").get<std::string>(), "rules"), threshold("onset_threshold"),
+          threshold("silence_threshold"), within("shift_s", decoder.value("shift_s", 0.0), -10, 10)};
+}
+
 Checkpoint parse(Safetensors file) {
   if (!file.metadata.contains(kMetadataKey)) fail("not a Neume checkpoint: it has no '{}' metadata", kMetadataKey);
   const json metadata = json::parse(file.metadata.at(kMetadataKey));
-  if (const int version = metadata.at("format_version"); version > Checkpoint::kFormatVersion) {
+  if (const double version = metadata.at("format_version"); version > Checkpoint::kFormatVersion) {
     fail("checkpoint format {} is newer than this Neume reads ({}); upgrade Neume", version,
          Checkpoint::kFormatVersion);
   }
@@ -39,13 +49,11 @@ Checkpoint parse(Safetensors file) {
       fail("weight {} holds values that are not finite", name);
     }
   }
-  const json& decoder = metadata.at("decoder");
   return {.architecture = metadata.at("architecture"),
           .hyperparameters = metadata.at("hyperparameters"),
           .level = value_named(kLevels, front_end.at("level").get<std::string>(), "level"),
           .head = value_named(kHeads, metadata.at("head").get<std::string>(), "head"),
-          .decoder = {value_named(kDecoderRules, decoder.at("rules").get<std::string>(), "rules"),
-                      decoder.at("onset_threshold"), decoder.at("silence_threshold"), decoder.value("shift_s", 0.0)},
+          .decoder = parse_decoder(metadata.at("decoder")),
           .training_data = metadata.at("training_data"),
           .weights = std::move(file.arrays)};
 }
@@ -88,11 +96,9 @@ fs::path find_checkpoint(const std::string& name_or_path) {
 Checkpoint read_checkpoint(const fs::path& path) {
   Safetensors file = read_safetensors(path);
   try {
-    return parse(std::move(file));
+    return naming(path.string(), [&] { return parse(std::move(file)); });
   } catch (const json::exception& error) {
     fail("{}: damaged checkpoint metadata: {}", path.string(), error.what());
-  } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
   }
 }
 

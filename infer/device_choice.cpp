@@ -11,7 +11,6 @@ namespace {
 constexpr double kRepaysGpuS = 1.5;
 /// No default may depend on the CUDA code until scripts/gpu-check has passed on a GPU.
 constexpr bool kGpuPathIsChecked = false;
-constexpr int kMaxThreads = 1024;
 
 }  // namespace
 

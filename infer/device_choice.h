@@ -17,7 +17,9 @@ struct DeviceChoice {
 /// Reads "auto", "cpu", "cuda" or "cuda:N". Throws a `UsageError` for anything else.
 DeviceChoice parse_device(std::string_view text);
 
-/// Throws a `UsageError` unless this is 0, which takes every processor, or a sane count.
+inline constexpr int kMaxThreads = 1024;
+
+/// Throws a `UsageError` unless this is 0, which takes every processor, or 1 to `kMaxThreads`.
 void check_threads(int threads);
 
 /// Whether a job that would keep the CPU busy for `cpu_s` should run on the GPU. "auto" touches the driver only when

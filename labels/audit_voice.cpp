@@ -6,6 +6,7 @@
 #include "base/grid.h"
 #include "labels/audit_methods.h"
 #include "labels/matching.h"
+#include "notes/estimators.h"
 
 namespace neume {
 namespace {
@@ -50,8 +51,7 @@ std::vector<OnsetPeak> find_onset_peaks(std::span<const Frame> frames) {
   for (std::ptrdiff_t i = 0; i < std::ssize(frames); ++i) {
     const float before = at(i - 1), height = at(i), after = at(i + 1);
     if (height <= std::max({kFaintest, at(i - 2), before}) || height < std::max(after, at(i + 2))) continue;
-    const double between = 0.5 * (before - after) / (before - 2.0 * height + after);
-    peaks.push_back({(static_cast<double>(i) + between) * kFrameS, height});
+    peaks.push_back({(static_cast<double>(i) + parabola_peak(before, height, after)) * kFrameS, height});
   }
   return peaks;
 }

@@ -29,6 +29,8 @@ constexpr std::pair<std::string_view, Columns::Role> kAliases[] = {
     {"song", kSong},         {"songid", kSong},       {"lyric", kLyric},
     {"lyrics", kLyric},      {"syllable", kLyric},    {"text", kLyric},
     {"word", kLyric},        {"label", kLyric}};
+/// Over three years. Later times would lose their microseconds.
+constexpr double kLatestS = 1e8;
 constexpr std::size_t kUnknown = std::size(kAliases);
 
 /// A name's place in `kAliases`. Case and punctuation do not count, and a time may add "time" and "seconds".
@@ -52,7 +54,8 @@ std::size_t find_alias(std::string_view name) {
 Columns::Columns(const NoteReadOptions& options, std::span<const std::string> header, bool pitched)
     : option_(options.option_prefix + "columns"),
       assumed_(options.columns.empty() && header.empty()),
-      pitched_(pitched) {
+      pitched_(pitched),
+      unit_stated_(!options.columns.empty()) {
   if (options.columns.empty() && !header.empty()) {
     try {
       assign(header);
@@ -90,6 +93,9 @@ void Columns::assign(std::span<const std::string> names) {
   }
   if (positions_[kOffset]) positions_[kDuration].reset();
   positions_[best[kPitch] < best[kHertz] ? kHertz : kPitch].reset();
+  // Neume's own CSV has a confidence, and MIDI numbers.
+  unit_stated_ =
+      unit_stated_ || !positions_[kPitch] || positions_[kConfidence] || kAliases[best[kPitch]].first != "pitch";
   if (!positions_[kOnset]) fail("has no onset in seconds");
   if (!positions_[kOffset] && !positions_[kDuration]) fail("has no offset or duration in seconds");
   if (pitched_ && !positions_[kPitch] && !positions_[kHertz]) fail("has no pitch");
@@ -116,6 +122,8 @@ Note Columns::note(std::size_t values,
          positions_[kOffset] ? "; if it is a duration, " + advice("onset,duration,pitch") : "");
   }
 
+  if (note.offset_s > kLatestS) fail("the offset, {}, is past the limit of {:g} s", note.offset_s, kLatestS);
+
   if (!pitched_) return note;
   if (positions_[kPitch]) {
     note.pitch_midi = required(kPitch, "pitch");
@@ -136,7 +144,14 @@ Note Columns::note(std::size_t values,
 
 void Columns::check_plausible(std::span<const Note> notes, std::size_t values) const {
   constexpr double kLowestAudibleMidi = 12;
-  if (!assumed_ || !pitched_ || notes.empty()) return;
+  if (!pitched_ || notes.empty()) return;
+  // A bass's frequencies are all MIDI numbers too, but nobody sings between the semitones above C7.
+  const auto seems_hertz = [](const Note& n) { return n.pitch_midi > 96 && n.pitch_midi != std::floor(n.pitch_midi); };
+  if (!unit_stated_ && 3 * std::ranges::count_if(notes, seems_hertz) > std::ssize(notes)) {
+    fail("pitches such as {} may be in Hz, or MIDI numbers above any voice; {}, or onset,offset,midi",
+         std::ranges::find_if(notes, seems_hertz)->pitch_midi, advice("onset,offset,hz"));
+  }
+  if (!assumed_) return;
   if (values > size_ && std::ranges::all_of(notes, [](const Note& n) { return n.onset_s == std::floor(n.onset_s); })) {
     fail("the first of {} values is always a whole number, and may not be the onset; {}", values,
          advice("_,onset,offset,pitch"));

@@ -32,7 +32,7 @@ class Columns {
   Note note(std::size_t values,
             const std::function<std::optional<double>(std::size_t, std::string_view)>& number) const;
 
-  /// Throws if the columns were assumed, and a whole song suggests others. Its widest row had `values` values.
+  /// Throws if a column or a unit was assumed, and a whole song suggests another. Its widest row had `values` values.
   void check_plausible(std::span<const Note> notes, std::size_t values) const;
 
   /// The end of a message, naming the option that settles an ambiguity.
@@ -47,6 +47,7 @@ class Columns {
   std::array<std::optional<std::size_t>, kRoles> positions_;
   std::size_t size_ = 0;
   bool assumed_ = false, pitched_ = true;
+  bool unit_stated_ = false;  ///< That of the pitch.
 };
 
 }  // namespace neume

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/grid.h"
+#include "notes/estimators.h"
 
 namespace neume {
 namespace {
@@ -28,21 +29,12 @@ double most_frequent_pitch(std::span<const Frame> frames) {
 /// The median pitch, trusting sure and voiced frames most, and the note's middle above its glides in and out.
 double median_pitch(std::span<const Frame> frames) {
   std::vector<std::pair<float, double>> weighted;
-  double total = 0;
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const double position = (static_cast<double>(i) + 0.5) / static_cast<double>(frames.size());
     const double weight = frames[i].confidence * (1 - frames[i].silence) * position * (1 - position);
-    if (frames[i].pitch_midi <= 0) continue;
-    weighted.emplace_back(frames[i].pitch_midi, weight);
-    total += weight;
+    if (frames[i].pitch_midi > 0) weighted.emplace_back(frames[i].pitch_midi, weight);
   }
-  std::ranges::sort(weighted);
-  double below = 0;
-  for (const auto& [pitch, weight] : weighted) {
-    below += weight;
-    if (below >= total / 2) return pitch;
-  }
-  return 0;
+  return weighted_median(std::move(weighted));
 }
 
 /// The mean pitch to the nearest semitone, trusting sure and voiced frames most; 0 if no frame is either.
@@ -146,8 +138,7 @@ double NoteDecoder::onset_position() const {
   const double before = onset_strength(-1), peak = onset_strength(0), after = onset_strength(1);
   const auto centre = static_cast<double>(centre_);
   if (options_.rules == DecoderRules::kPaper || centre_ == first_frame_ || after < 0) return centre;
-  const double curvature = before - 2 * peak + after;
-  return curvature < 0 ? centre + 0.5 * (before - after) / curvature : centre;  // The top of a parabola.
+  return centre + parabola_peak(before, peak, after);
 }
 
 double NoteDecoder::offset_position() const {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "notes/delimited.h"
 #include "notes/diffsinger_row.h"
 #include "notes/formats.h"
@@ -149,7 +149,8 @@ std::vector<Song> parse_diffsinger(std::string_view text, Reading reading) {
   RowReader reader = after_diffsinger_header(text, header).value();
   std::vector<Song> songs;
   std::set<std::string> ids;
-  for (Row line; reader.next(line);) try {
+  for (Row line; reader.next(line);) {
+    at_line(line.line, [&] {
       const DiffSingerRow row{header.fields, line.fields};
       const bool lone = line.text.find_first_of(",;\t|") == std::string_view::npos;
       if (lone || line.fields.size() > header.fields.size())
@@ -161,9 +162,8 @@ std::vector<Song> parse_diffsinger(std::string_view text, Reading reading) {
       song.original =
           std::make_shared<Original>(Original{NoteFormat::kDiffSinger, song.notes, "", header.fields, line.fields});
       songs.push_back(std::move(song));
-    } catch (const Error& error) {
-      fail("line {}: {}", line.line, error.what());
-    }
+    });
+  }
   return songs;
 }
 

@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "notes/columns.h"
 #include "notes/formats.h"
 #include "notes/text.h"
@@ -41,14 +41,10 @@ class SongCollector final : public nlohmann::json_sax<json> {
     return true;
   }
   bool end_array() override {
-    try {
-      if (level_ == kValues) {
-        add_note();
-      } else {
-        columns_.check_plausible(songs_.back().notes, std::exchange(widest_, 0));
-      }
-    } catch (const Error& error) {
-      fail("{}: {}", place(level_ == kValues ? songs_.back().notes.size() : 0), error.what());
+    if (level_ == kValues) {
+      naming([&] { return place(songs_.back().notes.size()); }, [&] { add_note(); });
+    } else {
+      naming(place(0), [&] { columns_.check_plausible(songs_.back().notes, std::exchange(widest_, 0)); });
     }
     level_ = level_ == kValues ? kNotes : kSongs;
     return true;

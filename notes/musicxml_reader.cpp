@@ -3,7 +3,7 @@
 #include <map>
 #include <pugixml.hpp>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "notes/arrange.h"
 #include "notes/formats.h"
 #include "notes/lyrics.h"
@@ -56,12 +56,10 @@ class PartReader {
 
   std::vector<Note> read(pugi::xml_node part) {
     for (const pugi::xml_node measure : part.children("measure")) {
-      try {
-        now_ = start_ = end_;
+      now_ = start_ = end_;
+      naming("bar " + on_one_line(measure.attribute("number").value()), [&] {
         for (const pugi::xml_node child : measure.children()) read_child(child);
-      } catch (const Error& error) {
-        fail("bar {}: {}", on_one_line(measure.attribute("number").value()), error.what());
-      }
+      });
       const double bar = static_cast<double>(metre_of(song_).bar_ticks()) / kQuarterTicks;
       if (end_ == start_) end_ += bar;
       if (start_ == 0 && end_ < bar - kSamePlace) pickup_ = end_;

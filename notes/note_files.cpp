@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "base/files.h"
 #include "notes/arrange.h"
 #include "notes/diffsinger_row.h"
@@ -37,15 +37,8 @@ std::vector<Song> parse_songs(std::string_view bytes, const fs::path& path, cons
 }
 
 std::vector<Song> read_note_file(const fs::path& path, const NoteReadOptions& options, Reading reading) {
-  const std::string bytes = read_file(path);
-  std::vector<Song> songs;
-  try {
-    songs = parse_songs(bytes, path, options, reading);
-  } catch (const UsageError&) {
-    throw;
-  } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
-  }
+  const std::string bytes = read_file(path, kMostLabelBytes);
+  std::vector<Song> songs = naming(path.string(), [&] { return parse_songs(bytes, path, options, reading); });
   for (Song& song : songs) {
     std::ranges::stable_sort(song.notes, {},
                              [](const Note& n) { return std::tie(n.onset_s, n.pitch_midi, n.offset_s); });

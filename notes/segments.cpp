@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/grid.h"
+#include "notes/estimators.h"
 #include "notes/original.h"
 #include "notes/text.h"
 #include "notes/tuning.h"
@@ -28,21 +29,15 @@ struct Heard {
 Heard hear(std::span<const PitchPoint> curve, double from_s, double to_s) {
   std::vector<std::pair<float, double>> votes;
   Heard heard;
-  double total = 0;
   auto point = std::ranges::upper_bound(curve, from_s, {}, &PitchPoint::time_s);
   for (; point != curve.end() && point->time_s < to_s; ++point) {
     if (point->pitch_midi <= 0) continue;
-    total += votes
-                 .emplace_back(point->pitch_midi,
-                               point->confidence * std::sqrt((point->time_s - from_s) * (to_s - point->time_s)))
-                 .second;
+    votes.emplace_back(point->pitch_midi,
+                       point->confidence * std::sqrt((point->time_s - from_s) * (to_s - point->time_s)));
     heard.confidence += point->confidence * kFrameS / std::max(to_s - from_s, kFrameS);
     heard.sung_s += kFrameS;
   }
-  std::ranges::sort(votes);
-  double left = total / 2;
-  const auto median = std::ranges::find_if(votes, [&](const auto& vote) { return (left -= vote.second) <= 0; });
-  if (median != votes.end()) heard.pitch_midi = median->first;
+  heard.pitch_midi = weighted_median(std::move(votes));
   heard.confidence = std::min(1.0, heard.confidence);
   return heard;
 }

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "notes/text.h"
 
 namespace neume {
@@ -39,13 +39,7 @@ SongSet read_folder(const SongSource& source) {
   std::map<std::string, fs::path> origins;
   for (const fs::path& file : find_note_files(source)) {
     std::vector<Song> songs;
-    try {
-      songs = read_songs(file, source.options);
-    } catch (const UsageError&) {
-      throw;
-    } catch (const Error& error) {
-      all.errors.emplace_back(error.what());
-    }
+    if (auto failure = failure_of([&] { songs = read_songs(file, source.options); })) all.errors.push_back(*failure);
     if (songs.size() == 1) songs.front().id = file.lexically_relative(source.path).replace_extension().generic_string();
     for (Song& song : songs) {
       if (const auto [other, is_new] = origins.emplace(song.id, file); !is_new) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "notes/columns.h"
 #include "notes/delimited.h"
 #include "notes/formats.h"
@@ -22,17 +22,6 @@ std::string csv_text(std::string_view text) {
 
 std::string_view plain_text(std::string_view field) {
   return field.starts_with('\'') && needs_apostrophe(field.substr(1)) ? field.substr(1) : field;
-}
-
-template <typename Function>
-auto at_line(std::size_t line, const Function& function) {
-  try {
-    return function();
-  } catch (const UsageError&) {
-    throw;
-  } catch (const Error& error) {
-    fail("line {}: {}", line, error.what());
-  }
 }
 
 /// Between commas, "0,5,1,5,60" may be three numbers or five.

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "notes/formats.h"
 #include "notes/text.h"
 
@@ -76,11 +76,12 @@ std::string_view Chart::header(const std::string& lower_case_key) const {
 Chart::Chart(std::string_view text) {
   std::array<std::int64_t, kChartVoices> origins{};
   int voice = 0;
-  for (std::size_t number = 1; !text.empty(); ++number) try {
-      const std::string_view line = take_line(text);
-      std::string_view rest = trimmed(line);
-      if (rest.empty()) continue;
-      if (rest == "E") break;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = take_line(text);
+    std::string_view rest = trimmed(line);
+    if (rest.empty()) continue;
+    if (rest == "E") break;
+    at_line(number, [&] {
       const char kind = rest[0];
       rest.remove_prefix(1);
       if ((kind == '-' || kind == 'P') && !notes.empty()) notes.back().ends_phrase = true;
@@ -98,9 +99,8 @@ Chart::Chart(std::string_view text) {
         const std::int64_t end = take_whole_number(rest, "phrase's end");
         origins[voice] += rest.empty() ? end : take_whole_number(rest, "next phrase's start");
       }
-    } catch (const Error& error) {
-      fail("line {}: {}", number, error.what());
-    }
+    });
+  }
 
   const std::string_view version = header("version");
   const std::string_view major = version.substr(0, version.find('.'));

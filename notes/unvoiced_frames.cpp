@@ -39,7 +39,7 @@ FrameCounts count_frames(std::span<const JudgedClip> clips, const UnvoicedTransi
 }  // namespace
 
 UnvoicedFrames read_unvoiced_frames(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path);
+  const std::string bytes = read_file(path, kMostLabelBytes);
   RowReader rows(without_byte_order_mark(bytes), ' ');
   UnvoicedFrames frames;
   for (Row row; rows.next(row);) {

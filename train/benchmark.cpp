@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/grid.h"
+#include "infer/frame_finder.h"
 #include "labels/mismatch.h"
 #include "notes/text.h"
 #include "train/outside_outputs.h"
@@ -64,7 +65,7 @@ SetResult result_of(const HeardSet& heard, const DecoderOptions& decoder, const 
   if (!heard.frames.empty()) {
     conditions.emplace_back("thresholds", fmt::format("onset {:.2f} and silence {:.2f}", decoder.onset_threshold,
                                                       decoder.silence_threshold));
-    conditions.emplace_back("pitch", set.sung_pitch ? "sung" : "score");
+    conditions.emplace_back("pitch", name_of(kPitches, set.pitch));
   }
   for (std::size_t metric = 0; metric < kMetricNames.size(); ++metric) {
     std::vector<double> values;

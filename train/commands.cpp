@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "base/files.h"
+#include "base/read_files.h"
 #include "infer/separator.h"
 #include "infer/unvoiced.h"
 #include "train/outside_outputs.h"
@@ -44,13 +45,14 @@ std::string run_training(const ConfigRequest& request, bool resume) { return tra
 void refuse_input(const fs::path& output, const ScoringRequest& request, const Config& config,
                   const std::string& other = {}) {
   if (std::error_code absent; !fs::is_regular_file(output, absent)) return;
-  std::vector<fs::path> inputs{request.config.path};
+  ReadFiles inputs{request.config.path};
   const auto add_matches = [&](const std::string& pattern, bool (*is_of_kind)(const fs::path&)) {
-    for (const auto& [id, paths] : find_files(pattern, is_of_kind))
-      inputs.insert(inputs.end(), paths.begin(), paths.end());
+    for (const auto& [id, paths] : find_files(pattern, is_of_kind)) {
+      for (const fs::path& path : paths) inputs.add(path);
+    }
   };
   for (const std::string& model : {request.model, other}) {
-    if (!model.empty()) inputs.push_back(names_outputs(model) ? fs::path(model) : find_checkpoint(model));
+    if (!model.empty()) inputs.add(names_outputs(model) ? fs::path(model) : find_checkpoint(model));
     if (!names_outputs(model) || !fs::is_directory(model)) continue;
     add_matches(model + "/**/*.*",
                 [](const fs::path& file) { return note_format_of(file) || file.extension() == ".npy"; });
@@ -60,10 +62,7 @@ void refuse_input(const fs::path& output, const ScoringRequest& request, const C
       add_matches(fill(pattern, {{kSplitField, "*"}}), [](const fs::path&) { return true; });
     }
   }
-  for (std::error_code absent; const fs::path& input : inputs) {
-    if (fs::equivalent(input, output, absent))
-      fail<UsageError>("{}: it is an input, which is never replaced", output.string());
-  }
+  inputs.refuse(output);
 }
 
 fs::path tuned_checkpoint_path(const TuneRequest& request) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/failures.h"
+#include "infer/device_choice.h"
 #include "infer/separator.h"
 #include "infer/unvoiced.h"
 #include "train/set_config.h"
@@ -95,7 +97,7 @@ void read_config(Section& top, Config& config) {
   read_path(top, "start_from", config.start_from);
   top.read("seed", config.seed, 0);
   top.read("device", config.device);
-  top.read("threads", config.threads, 0, 1024);
+  top.read("threads", config.threads, 0, kMaxThreads);
   top.section("model", [&](Section& section) { read_model(section, config.model); });
   top.section("sets", [&](Section& sets) {
     for (const std::string& name : sets.keys()) {
@@ -132,12 +134,10 @@ bool Config::trains_unvoiced() const { return model.architecture == kUnvoiced; }
 Config load_config(const std::filesystem::path& path, std::span<const std::string> overrides) {
   YAML::Node node = load_yaml(path, overrides);
   Config config{.run = "runs" / path.stem()};
-  try {
+  naming(path.string(), [&] {
     Section top(node);
     read_config(top, config);
-  } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
-  }
+  });
   node.remove("device");
   node.remove("threads");
   config.resolved = YAML::Dump(node) + "\n";

@@ -9,6 +9,7 @@
 
 #include "base/names.h"
 #include "infer/checkpoint.h"
+#include "neume/transcriber.h"
 
 /// A config file, read. docs/training.md describes each key.
 namespace neume {
@@ -35,7 +36,7 @@ struct DataSet {
   std::map<Split, std::vector<std::string>> splits;
   int channel = -1;
   bool singing = true;
-  bool sung_pitch = false;
+  Pitch pitch = Pitch::kScore;
   bool model_labelled = false;
   double shift_s = 0;
   double weight = 1;          ///< Its share of the crops in a batch.

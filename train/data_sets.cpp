@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "audio/folder.h"
+#include "base/failures.h"
 #include "base/grid.h"
 #include "notes/text.h"
 #include "train/label_files.h"
@@ -129,12 +130,8 @@ Recordings find_songs(const DataSet& set, Split split, bool needs_audio) {
       recordings.missing.push_back(id);
       continue;
     }
-    try {
-      recordings.present.push_back(files.read(id, needs_audio));
-    } catch (const UsageError&) {
-      throw;
-    } catch (const Error& error) {
-      recordings.skip(id, error.what());
+    if (const auto failure = failure_of([&] { recordings.present.push_back(files.read(id, needs_audio)); })) {
+      recordings.skip(id, *failure);
     }
   }
   return recordings;

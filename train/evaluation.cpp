@@ -16,7 +16,7 @@ std::vector<Note> HeardSet::estimate(std::size_t song, const DecoderOptions& dec
     return shifted;
   }
   std::vector<Note> decoded = decode_notes(frames[song], decoder);
-  if (!set->sung_pitch) round_to_score(decoded);
+  if (set->pitch == Pitch::kScore) round_to_score(decoded);
   return decoded;
 }
 

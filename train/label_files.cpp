@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/failures.h"
 #include "base/files.h"
 #include "notes/delimited.h"
 #include "notes/formats.h"
@@ -20,12 +21,8 @@ namespace fs = std::filesystem;
 /// Calls `parse` on the text of a file, and puts the file's name before any error.
 template <typename Parse>
 auto parse_label_file(const fs::path& path, Parse parse) {
-  const std::string bytes = read_file(path);
-  try {
-    return parse(without_byte_order_mark(bytes));
-  } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
-  }
+  const std::string bytes = read_file(path, kMostLabelBytes);
+  return naming(path.string(), [&] { return parse(without_byte_order_mark(bytes)); });
 }
 
 /// The first line is the singer's tuning in cents. The pitches include it already: 43 goes with 66.43.

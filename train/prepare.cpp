@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/grid.h"
+#include "infer/frame_finder.h"
 #include "notes/formats.h"
 #include "train/published_sets.h"
 #include "train/separated_sets.h"
@@ -49,7 +50,7 @@ class SizeTable {
                      size.published > 0 ? std::to_string(size.published) : "-",
                      minutes < 120 ? fmt::format("{:.1f} minutes", minutes) : fmt::format("{:.1f} hours", minutes / 60),
                      has_notes ? std::to_string(size.notes) : "-",
-                     has_notes ? (set.sung_pitch ? "sung" : "score") : "-"});
+                     has_notes ? std::string(name_of(kPitches, set.pitch)) : "-"});
   }
 
   bool empty() const { return rows_.size() == 1; }

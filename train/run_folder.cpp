@@ -1,14 +1,10 @@
 #include "train/run_folder.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
+#include "base/failures.h"
 #include "base/files.h"
 
 namespace neume {
@@ -47,30 +43,17 @@ RunState read_run_state(const Config& config) {
   if (!fs::exists(path)) return {};
   Safetensors file = read_safetensors(path);
   try {
-    return parse_run_state(std::move(file), config);
+    return naming(path.string(), [&] { return parse_run_state(std::move(file), config); });
   } catch (const nlohmann::json::exception& error) {
     fail("{}: damaged run state: {}", path.string(), error.what());
-  } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
   }
 }
-
-RunFolder::Lock::Lock(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) fail_to_write(folder.string(), error.value());
-  descriptor_ = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
-  // Any other failure comes from a file system without locks, as many clusters have.
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(descriptor_);
-    fail("{}: another process is training this run", folder.string());
-  }
-}
-
-RunFolder::Lock::~Lock() { close(descriptor_); }
 
 RunFolder::RunFolder(const Config& config, bool resume)
-    : folder_(config.run), config_(config.resolved), lock_(folder_) {
+    : folder_(config.run),
+      config_(config.resolved),
+      lock_(folder_, {}, [&] { fail("{}: another process is training this run", folder_.string()); }) {
+  if (std::error_code why; !fs::create_directories(folder_, why) && why) fail_to_write(folder_.string(), why.value());
   const auto holds = [&](const char* name) { return fs::exists(folder_ / name); };
   if (std::ranges::none_of(std::array{kConfig, MetricsLog::kLines, kState, kLast, kBest}, holds)) return;
   if (!resume) fail("{}: it holds a run already; continue it with --resume, or set run=FOLDER", folder_.string());
@@ -82,7 +65,7 @@ RunFolder::RunFolder(const Config& config, bool resume)
   }
   // What a kill during a save left behind.
   for (const fs::path& path : fs::directory_iterator(folder_)) {
-    if (path.filename().string().starts_with(".neume-") && path.extension() == ".part") fs::remove(path);
+    if (is_unfinished_file(path)) fs::remove(path);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/folder_lock.h"
 #include "train/config.h"
 #include "train/log/metrics_log.h"
 
@@ -44,23 +45,11 @@ class RunFolder {
                      const std::function<std::string(Checkpoint&)>& finish_checkpoint) const;
 
  private:
-  /// Held until the process ends, however it ends.
-  class Lock {
-   public:
-    explicit Lock(const std::filesystem::path& folder);
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-    ~Lock();
-
-   private:
-    int descriptor_ = -1;
-  };
-
   void write_state(const RunState& state) const;
 
   std::filesystem::path folder_;
   std::string config_;
-  Lock lock_;
+  FolderLock lock_;
 };
 
 }  // namespace neume

@@ -10,6 +10,7 @@
 #include "audio/input_file.h"
 #include "audio/reader.h"
 #include "audio/writer.h"
+#include "base/failures.h"
 #include "base/process.h"
 #include "base/progress.h"
 #include "infer/separator.h"
@@ -69,14 +70,11 @@ void separate_outside(const DataSet& set, const fs::path& mix, const fs::path& v
 
 /// Why the audio cannot be read to its end, if it cannot.
 std::optional<std::string> fault_of_mix(const fs::path& mix) {
-  try {
+  return failure_of([&] {
     AudioReader reader(mix);
     std::vector<float> block(1 << 16);
     while (reader.read(block) == block.size()) continue;
-    return std::nullopt;
-  } catch (const Error& error) {
-    return error.what();
-  }
+  });
 }
 
 }  // namespace

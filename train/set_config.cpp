@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "infer/frame_finder.h"
 #include "train/path_pattern.h"
 
 namespace neume {
 namespace {
 
-constexpr Names<bool, 2> kPitchKinds{{{"score", false}, {"sung", true}}};
 constexpr Names<LabelFormat, 4> kLabelFormats{{{"auto", LabelFormat::kNoteFile},
                                                {"ismir2014", LabelFormat::kIsmir2014},
                                                {"tonas", LabelFormat::kTonas},
@@ -70,7 +70,7 @@ void read_label_keys(Section& section, DataSet& set) {
   section.read("columns", set.columns);
   section.read("track", set.tracks);
   section.read("frame_pitch", set.frame_pitch);
-  section.read("pitch", set.sung_pitch, kPitchKinds);
+  section.read("pitch", set.pitch, kPitches);
   section.read("model_labelled", set.model_labelled);
   section.read("shift_s", set.shift_s, -10, 10);
 }

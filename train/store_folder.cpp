@@ -1,9 +1,5 @@
 #include "train/store_folder.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
@@ -12,29 +8,20 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "train/path_pattern.h"
 
 namespace neume {
 
 namespace fs = std::filesystem;
 
-FolderTurn::FolderTurn(const fs::path& folder) {
-  std::error_code ignored;
-  fs::create_directories(folder, ignored);
-  lock_ = open((folder / kStoreMarker).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (flock(lock_, LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) return;
-    std::fprintf(stderr, "%s: waiting for another process that is using it\n", folder.c_str());
-    if (flock(lock_, LOCK_EX) != 0) return;
+FolderTurn::FolderTurn(const fs::path& folder)
+    : lock_(folder, kStoreMarker,
+            [&] { std::fprintf(stderr, "%s: waiting for another process that is using it\n", folder.c_str()); }) {
+  if (!lock_.held()) return;
+  for (std::error_code ignored; const fs::path& path : fs::recursive_directory_iterator(folder)) {
+    if (is_unfinished_file(path)) fs::remove(path, ignored);
   }
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    const std::string name = entry.path().filename().string();
-    if (name.starts_with(".neume-") && name.ends_with(".part")) fs::remove(entry.path(), ignored);
-  }
-}
-
-FolderTurn::~FolderTurn() {
-  if (lock_ >= 0) close(lock_);
 }
 
 std::string fingerprint(const fs::path& file) {

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/failures.h"
 #include "base/progress.h"
 #include "infer/device_choice.h"
 #include "models/torch_device.h"
@@ -77,15 +78,13 @@ Optimiser take_up(RunState& state, Task& task, const Config& config, const Team&
     if (!config.start_from.empty()) state.earlier_data = adopt_first_weights(task, config, team);
     return {task.network(), config.train};
   }
-  try {
+  return naming(run_state_file(config).string(), [&] {
     const Checkpoint saved{.architecture = "this run", .weights = std::exchange(state.arrays, {})};
     load_weights(task.network(), saved);
     Optimiser optimiser(task.network(), config.train);
     optimiser.restore(saved);
     return optimiser;
-  } catch (const Error& error) {
-    fail("{}: {}", run_state_file(config).string(), error.what());
-  }
+  });
 }
 
 class Trainer {

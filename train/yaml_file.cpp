@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "base/failures.h"
 #include "base/files.h"
 
 namespace neume {
@@ -12,6 +13,7 @@ namespace fs = std::filesystem;
 
 constexpr int kMaxExtends = 16;
 constexpr int kMaxExtendedFiles = 256;
+constexpr std::size_t kMaxConfigBytes = 1'000'000;
 constexpr int kMaxNesting = 16;
 constexpr std::size_t kMaxQuotedBytes = 80;
 constexpr std::size_t kMaxValues = 100000;
@@ -33,15 +35,13 @@ YAML::Node parse(const std::string& text, const std::string& source) {
   try {
     const YAML::Node node = YAML::Load(text);
     std::size_t values = 0;
-    check_tree(node, 0, values);
+    naming(source, [&] { check_tree(node, 0, values); });
     return node;
   } catch (const YAML::Exception& error) {
     // Escaping shows the usual causes, which look like spaces: tabs, no-break spaces and bare carriage returns.
     const std::size_t start = text.rfind('\n', std::max(error.mark.pos, 1) - 1) + 1;
     const std::string line = text.substr(start, std::min(text.find('\n', start) - start, kMaxQuotedBytes));
     fail("{}: line {} is not valid YAML ({}): {:?}", source, error.mark.line + 1, error.msg, line);
-  } catch (const Error& error) {
-    fail("{}: {}", source, error.what());
   }
 }
 
@@ -59,7 +59,7 @@ YAML::Node overlay(const YAML::Node& bottom, const YAML::Node& top) {
 YAML::Node load_extended(const fs::path& path, int depth, int& files) {
   if (++files > kMaxExtendedFiles) fail("{}: 'extends' reads more than {} files", path.string(), kMaxExtendedFiles);
   if (depth > kMaxExtends) fail("{}: 'extends' goes round in a loop, or more than {} deep", path.string(), kMaxExtends);
-  YAML::Node node = parse(read_file(path), path.string());
+  YAML::Node node = parse(read_file(path, kMaxConfigBytes), path.string());
   if (!node.IsMap()) fail("{}: a config must be a YAML map of settings", path.string());
   std::vector<std::string> parents;
   try {

@@ -25,7 +25,7 @@ def test_the_input_is_never_overwritten(neume, tmp_path):
     source, link = tmp_path / "a.tsv", tmp_path / "link.mid"
     source.write_text(TUNE)
     link.symlink_to(source)
-    assert "is the input" in neume("convert", source, "-o", link, code=2).stderr
+    assert "is an input" in neume("convert", source, "-o", link, code=2).stderr
     assert "--format" in neume("convert", source, "-o", tmp_path / "a.wav", code=2).stderr
     assert source.read_text() == TUNE
 
