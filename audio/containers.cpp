@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 namespace neume {
 namespace {
@@ -55,7 +56,7 @@ bool stops_early(const InputFile& file) {
   if (file.peek(4, 4) == "ftyp") return mp4_stops_early(file);
   if (file.peek(0, 4) != "riff") return walk_ogg(file).end > file.size();
   const std::uint64_t size = little_endian(file.peek(16, 8));
-  return size<kEndlessBytes&& static_cast<std::int64_t>(size)> file.size();
+  return std::cmp_less(file.size(), size) && std::cmp_less(size, kEndlessBytes);
 }
 
 bool has_many_ogg_streams(const InputFile& file) { return walk_ogg(file).streams > 1; }

@@ -50,7 +50,8 @@ std::string FileReader::take(std::size_t count) {
 std::string read_file(const fs::path& path, std::size_t most_bytes) {
   return naming(path.string(), [&] {
     std::string bytes = FileReader(path).take(most_bytes + 1);
-    if (bytes.size() > most_bytes) fail("it is over {} MB, the limit for a file of its kind", most_bytes / 1'000'000);
+    if (bytes.size() > most_bytes)
+      fail("it is over {:g} MB, the limit for a file of its kind", static_cast<double>(most_bytes) / 1e6);
     return bytes;
   });
 }

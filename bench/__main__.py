@@ -21,7 +21,7 @@ DEFAULT_ROWS = (
     "harmonic-mp3",
     "metrics",
 )
-ROWS = (*DEFAULT_ROWS, "memory", "training")
+ROWS = (*DEFAULT_ROWS, "commands", "training")
 MODELS = ("efficientnet", "harmonic")
 PEERS = ("numpy", "librosa", "torch", "timm", "onnxruntime", "basic-pitch", "mir_eval")
 
@@ -41,9 +41,10 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     add = parser.add_argument
     add("audio", nargs="+", type=Path, help="recordings, which are joined and then cut or repeated to each length")
-    rows_help = f"all, or some of {','.join(ROWS)} (default: all but memory and training)"
+    rows_help = f"all, or some of {','.join(ROWS)} (default: all but commands and training)"
     add("--only", type=row_names, default=DEFAULT_ROWS, metavar="ROW,...", help=rows_help)
     add("--threads", type=int, default=len(machine.processors()), help="for Neume and the peers (default: all)")
+    add("--avx2", action="store_true", help="keep Neume, PyTorch and NumPy to AVX2")
     for model in MODELS:
         add(f"--{model}", default=model, metavar="FILE", help="a checkpoint in place of the shipped one")
     compile_help = "batch sizes to try with torch.compile, each compiled apart, or none (default: 128)"
@@ -61,10 +62,12 @@ def main() -> None:
     arguments = parse_arguments()
     folder = arguments.build.resolve() / "bench" / "cache"
     machine.limit_threads(arguments.threads)
+    if arguments.avx2:
+        machine.limit_to_avx2()
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(folder / "torch"))
     from bench.cpu_rows import Rows  # The peers read those settings as they are imported.
 
-    neume = Neume(arguments.build, arguments.threads)
+    neume = Neume(arguments.build.resolve(), arguments.threads)
     models = {model: getattr(arguments, model) for model in MODELS}
     audio = Audio(arguments.audio, folder)
     rows = Rows(neume, audio, models, arguments.compile_batches, arguments.compile_training, arguments.scale, folder)

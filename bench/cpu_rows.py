@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bench import peers
+from bench.commands import commands_table
 from bench.inputs import RATE_HZ, Audio, write_piano_piece
 from bench.programs import Neume
-from bench.table import Speed, duration, figure, markdown
+from bench.table import Speed, figure, markdown
 from bench.timing import best_seconds
 from bench.training import RECIPES, Training
 
@@ -127,13 +128,8 @@ class Rows:
         theirs = best_seconds(peers.scorer(reference, estimate))
         self.speeds.append(Speed(f"Metrics, {PIANO_PIECE_NOTES:,} notes", PIANO_PIECE_S, ours, "mir_eval", theirs))
 
-    def time_memory(self) -> None:
-        lengths = self.seconds(6), self.seconds(60)
-        rows = []
-        for name, model in self.models.items():
-            short, long = (self.neume.peak_bytes(self.audio.file(seconds), model) / 1e6 for seconds in lengths)
-            rows.append([name, f"{short:.0f} MB", f"{long:.0f} MB", f"{long / short:.2f}"])
-        self.tables.append(markdown(["Peak memory of transcribe", *map(duration, lengths), "Ratio"], rows))
+    def time_commands(self) -> None:
+        self.tables.append(commands_table(self.neume, self.audio, self.seconds(6)))
 
     def time_training(self) -> None:
         from bench.training_peers import Song, rank

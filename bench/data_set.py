@@ -3,15 +3,13 @@
 import argparse
 import json
 import os
-import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from bench import machine
 from bench.inputs import RATE_HZ, ffmpeg
-from bench.programs import PEAK_MEMORY, output_of
+from bench.programs import MEASURED, output_of
 from bench.table import figure, markdown
 from bench.timing import progress
 
@@ -51,11 +49,10 @@ def write_stand_in(folder: Path, recordings: Sequence[Path], songs: int, kind: s
 
 def measure(work: str, command: Sequence[str | Path]) -> list[str]:
     progress(work)
-    start = time.perf_counter()
-    *lines, peak_bytes = output_of([sys.executable, "-S", "-c", PEAK_MEMORY, *command]).splitlines()
-    seconds = time.perf_counter() - start
+    *lines, measures = output_of([*MEASURED, *command]).splitlines()
+    seconds, peak_mb = map(float, measures.split())
     progress("\n".join(lines))
-    return [work, f"{figure(seconds)} s", f"{int(peak_bytes) / 1e9:.2f} GB"]
+    return [work, f"{figure(seconds)} s", f"{peak_mb / 1000:.2f} GB"]
 
 
 def main() -> None:

@@ -43,6 +43,17 @@ class Audio:
             unfinished.rename(path)
         return path
 
+    def clips(self, seconds: float, count: int) -> list[Path]:
+        """One stretch after another."""
+        folder = self.folder / f"{count} of {seconds:g}s"
+        if not folder.exists():
+            unfinished = folder.with_name("unfinished clips")
+            unfinished.mkdir(exist_ok=True)
+            cut = ["-f", "segment", "-segment_time", str(seconds)]
+            ffmpeg(self.file(seconds * count), *cut, unfinished.resolve() / "%d.wav")
+            unfinished.rename(folder)
+        return [folder / f"{number}.wav" for number in range(count)]
+
     def write_wav(self, path: Path, seconds: float) -> None:
         with wave.open(str(path), "wb") as out:
             out.setparams((2, 2, RATE_HZ, 0, "NONE", ""))

@@ -19,6 +19,18 @@ def limit_threads(threads: int) -> None:
         os.sched_setaffinity(0, processors()[:threads])
 
 
+def limit_to_avx2() -> None:
+    """Likewise. ONNX Runtime has no such setting, and keeps every instruction."""
+    os.environ.update(
+        NEUME_INSTRUCTION_SET="AVX2",
+        ATEN_CPU_CAPABILITY="avx2",
+        ONEDNN_MAX_CPU_ISA="AVX2",
+        MKL_ENABLE_INSTRUCTIONS="AVX2",
+        OPENBLAS_CORETYPE="Haswell",
+        NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR",
+    )
+
+
 def cpu_fact(name: str) -> str:
     """A line of Linux's /proc/cpuinfo, or nothing."""
     cpuinfo = Path("/proc/cpuinfo")
@@ -27,6 +39,8 @@ def cpu_fact(name: str) -> str:
 
 
 def has_bf16() -> bool:
+    if os.environ.get("ONEDNN_MAX_CPU_ISA") == "AVX2":
+        return False
     return bool({"avx512_bf16", "amx_bf16", "bf16"} & set((cpu_fact("flags") or cpu_fact("Features")).split()))
 
 

@@ -7,19 +7,24 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from bench.timing import best_seconds
 
-# A child starts with its parent's peak, so a small process does the measuring.
-PEAK_MEMORY = """
-import resource, subprocess, sys
+# Put before a command, this adds a line with its seconds and peak MB. A child starts with its parent's peak, so a small
+# process does the measuring.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+seconds = time.perf_counter() - start
+print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 """
+MEASURED = (sys.executable, "-S", "-c", MEASURE)
 
 
-def output_of(command: Sequence[str | Path]) -> str:
-    process = subprocess.run(command, capture_output=True, text=True)
+def output_of(command: Sequence[str | Path], cwd: str | None = None, stdin: IO[str] | None = None) -> str:
+    process = subprocess.run(command, capture_output=True, text=True, cwd=cwd, stdin=stdin)
     if process.returncode != 0:
         raise SystemExit(f"bench: {Path(command[0]).name} failed: {process.stderr.strip()}")
     return process.stdout
@@ -31,8 +36,12 @@ class Neume:
     threads: int
     device: str = "cpu"
 
+    @property
+    def program(self) -> Path:
+        return self.build / "bin" / "neume"
+
     def info(self) -> str:
-        return output_of([self.build / "bin" / "neume", "info"]).strip()
+        return output_of([self.program, "info"]).strip()
 
     def stage_seconds(self, stage: str, **settings: object) -> float:
         """One pass of a stage of neume_stages, which takes `settings` as KEY=VALUE."""
@@ -44,13 +53,9 @@ class Neume:
 
     def transcribe(self, audio: Path, model: str, folder: str) -> list[str | Path]:
         options = ["--model", model, "--device", self.device, "--threads", str(self.threads)]
-        return [self.build / "bin" / "neume", "transcribe", audio, *options, "-o", Path(folder) / "notes.mid"]
+        return [self.program, "transcribe", audio, *options, "-o", Path(folder) / "notes.mid"]
 
     def command_seconds(self, audio: Path, model: str) -> float:
         """From starting the program to its exit, with the MIDI file written."""
         with tempfile.TemporaryDirectory() as folder:
             return best_seconds(lambda: output_of(self.transcribe(audio, model, folder)), budget_s=4)
-
-    def peak_bytes(self, audio: Path, model: str) -> int:
-        with tempfile.TemporaryDirectory() as folder:
-            return int(output_of([sys.executable, "-S", "-c", PEAK_MEMORY, *self.transcribe(audio, model, folder)]))

@@ -10,7 +10,6 @@
 #include "base/failures.h"
 #include "base/files.h"
 #include "base/read_files.h"
-#include "base/thread_pool.h"
 #include "infer/device_choice.h"
 
 namespace neume::cli {
@@ -98,13 +97,23 @@ Batch::Batch(const std::string& label, const Inputs& inputs, std::span<const Des
   }
 }
 
-void Batch::for_each(int threads, const std::function<void(std::size_t)>& work) {
+std::vector<int> Batch::share_threads(const std::string& device, int threads) const {
+  constexpr int kMostWorkers = 8, kInputsPerWorker = 4;
   check_threads(threads);
+  if (threads == 0) threads = available_threads();
+  const int most = parse_device(device).kind == DeviceChoice::Kind::kCuda ? 1 : std::min(threads, kMostWorkers);
+  const auto workers = static_cast<int>(std::clamp<std::ptrdiff_t>(std::ssize(inputs_) / kInputsPerWorker, 1, most));
+  std::vector<int> shares(workers, threads / workers);
+  return shares;
+}
+
+void Batch::for_each(int workers, const ThreadPool::Body& work) {
+  check_threads(workers);
   const std::size_t count = inputs_.size();
   std::mutex reporting;
   std::size_t done = 0;
-  ThreadPool(count > 1 ? threads : 1).parallel_for(count, [&](std::size_t index, int) {
-    const auto failure = failure_of([&] { work(index); });
+  ThreadPool(count > 1 ? workers : 1).parallel_for(count, [&](std::size_t index, int worker) {
+    const auto failure = failure_of([&] { work(index, worker); });
     const std::scoped_lock lock(reporting);
     if (failure) report_failure(*failure);
     advance(static_cast<double>(++done) / static_cast<double>(count));

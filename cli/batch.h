@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "base/thread_pool.h"
 #include "cli/command.h"
 #include "cli/destination.h"
 #include "cli/inputs.h"
@@ -38,8 +39,11 @@ class Batch {
   /// Those that are left to run.
   const std::vector<Input>& inputs() const { return inputs_; }
 
-  /// Calls `work` with the index of each input, on up to `threads` at once, and reports the `Error`s that it throws.
-  void for_each(int threads, const std::function<void(std::size_t index)>& work);
+  /// Calls `work` with the index of each input, on up to `workers` at once, and reports the `Error`s that it throws.
+  void for_each(int workers, const ThreadPool::Body& work);
+
+  /// The threads of each worker. Short recordings cannot keep several threads busy, so many go side by side.
+  std::vector<int> share_threads(const std::string& device, int threads) const;
 
   void advance(double fraction) { progress_.update(fraction); }
   /// Takes the bar off the terminal, before results are printed there.

@@ -70,42 +70,41 @@ struct AdjustOutputs {
   NoteFormat format;
 };
 
-/// Adjusts songs one by one, and gathers the report.
 class SongAdjuster {
  public:
-  explicit SongAdjuster(const AdjustArguments& arguments)
+  struct Result {
+    Song song;
+    AdjustedSong adjusted;
+    std::optional<JudgedClip> judged;
+  };
+
+  SongAdjuster(const AdjustArguments& arguments, int threads)
       : arguments_(arguments),
-        classifier_(read_checkpoint(find_checkpoint(arguments.model)), arguments.run.device, arguments.run.threads),
-        report_{arguments.limit_s, classifier_.decoding()} {
+        classifier_(read_checkpoint(find_checkpoint(arguments.model)), arguments.run.device, threads) {
     if (!arguments.separate) return;
-    const RunOptions& run = arguments.run;
-    separator_ = make_separator(read_checkpoint(find_checkpoint(run.separator)), run.device, run.threads);
+    separator_ =
+        make_separator(read_checkpoint(find_checkpoint(arguments.run.separator)), arguments.run.device, threads);
   }
 
-  const AdjustReport& report() const { return report_; }
+  const UnvoicedDecoding& decoding() const { return classifier_.decoding(); }
 
-  /// The song joins the report once `keep` has taken it.
-  void adjust(const Input& input, Song song, const std::function<void(Song)>& keep) {
-    JudgedClip clip{classifier_.log_odds(input.path, arguments_.labels.channel, separator_.get())};
-    const bool judged = !arguments_.frame_labels.empty();
-    if (judged) {
+  Result adjust(const Input& input, const Song& song) const {
+    std::vector<float> log_odds = classifier_.log_odds(input.path, arguments_.labels.channel, separator_.get());
+    Result result{song, {song.id, classifier_.segments(log_odds)}};
+    result.adjusted.adjustment = adjust_onsets(song.notes, result.adjusted.segments, arguments_.limit_s);
+    result.song.notes = result.adjusted.adjustment.notes;
+    if (!arguments_.frame_labels.empty()) {
       const fs::path file = arguments_.frame_labels_of(input);
-      clip.labels = read_unvoiced_frames(file);
-      check_unvoiced_length(file, clip.labels, clip.log_odds.size());
+      result.judged = {std::move(log_odds), read_unvoiced_frames(file)};
+      check_unvoiced_length(file, result.judged->labels, result.judged->log_odds.size());
     }
-    AdjustedSong adjusted{song.id, classifier_.segments(clip.log_odds)};
-    adjusted.adjustment = adjust_onsets(song.notes, adjusted.segments, arguments_.limit_s);
-    song.notes = adjusted.adjustment.notes;
-    keep(std::move(song));
-    report_.songs.push_back(std::move(adjusted));
-    if (judged) report_.judged.push_back(std::move(clip));
+    return result;
   }
 
  private:
   const AdjustArguments& arguments_;
   UnvoicedClassifier classifier_;
   std::unique_ptr<Separator> separator_;
-  AdjustReport report_;
 };
 
 std::vector<fs::path> read_by_adjust(const AdjustArguments& arguments, const Labelled& labelled) {
@@ -129,18 +128,27 @@ int adjust_labels(const AdjustArguments& arguments) {
   const Destination& notes = outputs.destinations.front();
   Batch batch("Adjusting", labelled.inputs, outputs.destinations, arguments.labels.force,
               read_by_adjust(arguments, labelled));
-  SongAdjuster adjuster(arguments);
+  std::vector<SongAdjuster> adjusters;
+  for (const int threads : batch.share_threads(arguments.run.device, arguments.run.threads)) {
+    adjusters.emplace_back(arguments, threads);
+  }
 
-  std::vector<Song> gathered;
-  batch.for_each(1, [&](std::size_t index) {
+  std::vector<std::optional<SongAdjuster::Result>> results(batch.inputs().size());
+  batch.for_each(static_cast<int>(adjusters.size()), [&](std::size_t index, int worker) {
     const Input& input = batch.inputs()[index];
-    adjuster.adjust(input, labelled.songs.at(input.id), [&](Song song) {
-      if (!notes.is_single()) return write_file(notes.path_for(input), format_songs({&song, 1}, outputs.format));
-      gathered.push_back(std::move(song));
-    });
+    SongAdjuster::Result result = adjusters[worker].adjust(input, labelled.songs.at(input.id));
+    if (!notes.is_single()) write_file(notes.path_for(input), format_songs({&result.song, 1}, outputs.format));
+    results[index] = std::move(result);
   });
 
-  const AdjustReport& report = adjuster.report();
+  AdjustReport report{arguments.limit_s, adjusters.front().decoding()};
+  std::vector<Song> gathered;
+  for (auto& result : results) {
+    if (!result) continue;
+    gathered.push_back(std::move(result->song));
+    report.songs.push_back(std::move(result->adjusted));
+    if (result->judged) report.judged.push_back(std::move(*result->judged));
+  }
   if (report.songs.empty()) return batch.exit_code();
   if (notes.is_single()) write_file(notes.path, format_songs(gathered, outputs.format));
   if (!arguments.plots.empty()) {

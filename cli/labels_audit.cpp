@@ -43,7 +43,7 @@ int audit_labels(LabelsAuditArguments& arguments) {
   Batch batch("Auditing", given.inputs, destinations, arguments.labels.force, given.note_files);
 
   std::vector<std::optional<std::pair<AuditSummary, Song>>> results(batch.inputs().size());
-  batch.for_each(arguments.audit.threads, [&](std::size_t index) {
+  batch.for_each(arguments.audit.threads, [&](std::size_t index, int) {
     const Input& input = batch.inputs()[index];
     const std::vector<Note>& notes = given.songs.at(input.id).notes;
     const auto& estimates = given.estimates.at(input.id);

@@ -45,7 +45,7 @@ int review_labels(ReviewArguments& arguments) {
   if (destination.is_single() && given.inputs.files.size() > 1) fail<UsageError>("for many songs, give -o a folder");
   Batch batch("Writing", given.inputs, {&destination, 1}, arguments.labels.force, given.note_files);
 
-  batch.for_each(arguments.audit.threads, [&](std::size_t index) {
+  batch.for_each(arguments.audit.threads, [&](std::size_t index, int) {
     const Input& input = batch.inputs()[index];
     const Song& song = given.songs.at(input.id);
     if (mix) return write_listening_mix(input.path, channel, song.notes, destination.path_for(input), *mix);

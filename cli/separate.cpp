@@ -45,14 +45,19 @@ int separate(const SeparateArguments& arguments) {
   backing.extension = ".backing.wav";
   const fs::path model = find_checkpoint(arguments.run.separator);
   Batch batch("Separating", inputs, stems, arguments.batch.force, {&model, 1});
-  const auto separator = make_separator(read_checkpoint(model), arguments.run.device, arguments.run.threads);
+  const Checkpoint checkpoint = read_checkpoint(model);
+  std::vector<std::unique_ptr<Separator>> separators;
+  for (const int threads : batch.share_threads(arguments.run.device, arguments.run.threads)) {
+    separators.push_back(make_separator(checkpoint, arguments.run.device, threads));
+  }
 
   const auto count = static_cast<double>(batch.inputs().size());
-  batch.for_each(1, [&](std::size_t index) {
+  batch.for_each(static_cast<int>(separators.size()), [&](std::size_t index, int worker) {
     const Input& input = batch.inputs()[index];
     AudioReader mix(input.path, {.channel = arguments.channel});
-    write_stems(*separator, mix, voice.path_for(input), backing.path_for(input),
-                [&](double fraction) { batch.advance((static_cast<double>(index) + fraction) / count); });
+    write_stems(*separators[worker], mix, voice.path_for(input), backing.path_for(input), [&](double fraction) {
+      if (separators.size() == 1) batch.advance((static_cast<double>(index) + fraction) / count);
+    });
   });
   return batch.exit_code();
 }

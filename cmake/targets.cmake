@@ -12,5 +12,7 @@ function(neume_library name)
   add_library(neume_${name} SHARED ${sources})
   target_link_libraries(neume_${name} PUBLIC neume_settings ${ARGN})
   target_compile_options(neume_${name} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>)
-  target_link_options(neume_${name} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--no-undefined>)
+  if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)  # Clang leaves a sanitizer's symbols to the program.
+    target_link_options(neume_${name} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--no-undefined>)
+  endif()
 endfunction()

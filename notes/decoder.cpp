@@ -83,8 +83,8 @@ void NoteDecoder::push(std::span<const Frame> frames, std::vector<Note>& notes) 
 
 void NoteDecoder::finish(std::vector<Note>& notes) {
   for (int i = 0; i < kPeakRadius; ++i) push({&kBeyond, 1}, notes);
-  // The recording ends somewhere between the last frame's centre and the next one's.
-  close(static_cast<double>(centre_) - 0.5, notes);
+  // The last frame's centre is the latest time that is sure to lie within the recording.
+  close(static_cast<double>(centre_ - 1), notes);
 }
 
 std::optional<Note> NoteDecoder::open_note() const {

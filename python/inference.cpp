@@ -37,9 +37,15 @@ void load(Transcriber* place, const std::filesystem::path& model, const std::str
   without_gil([&] { new (place) Transcriber(model, options); });
 }
 
-nb::tuple transcribe(const Transcriber& transcriber, nb::handle audio, const std::string& pitch,
-                     std::optional<double> onset_threshold, std::optional<double> silence_threshold, double start_s,
-                     double end_s, int channel, nb::handle progress) {
+nb::tuple to_tuple(const Transcription& result) {
+  const auto error = nb::bytes(result.error.data(), result.error.size());
+  return nb::make_tuple(to_python(result.notes), to_python(result.pitch_curve), error);
+}
+
+/// `audio` is one recording, or a list of paths.
+nb::list transcribe(const Transcriber& transcriber, nb::handle audio, const std::string& pitch,
+                    std::optional<double> onset_threshold, std::optional<double> silence_threshold, double start_s,
+                    double end_s, int channel, nb::handle progress) {
   TranscribeOptions options{.pitch = choice(kPitches, pitch, "pitch"),
                             .onset_threshold = onset_threshold,
                             .silence_threshold = silence_threshold,
@@ -54,9 +60,17 @@ nb::tuple transcribe(const Transcriber& transcriber, nb::handle audio, const std
       progress(fraction);
     };
   }
-  const AudioSource source = source_of(audio);
-  const Transcription result = without_gil([&] { return transcriber.analyse(source, options); });
-  return nb::make_tuple(to_python(result.notes), to_python(result.pitch_curve));
+  nb::list results;
+  if (nb::isinstance<nb::list>(audio)) {
+    const auto files = nb::cast<std::vector<std::filesystem::path>>(audio);
+    for (const auto& result : without_gil([&] { return transcriber.transcribe_all(files, options); })) {
+      results.append(to_tuple(result));
+    }
+  } else {
+    const AudioSource source = source_of(audio);
+    results.append(to_tuple(without_gil([&] { return transcriber.analyse(source, options); })));
+  }
+  return results;
 }
 
 Table cqt(nb::handle audio, int channel, const std::string& device, int threads) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes random melodies in synthetic voices and plain tones, each as a WAV and a TSV, for configs/harmonic.yaml."""
+"""Writes random melodies in synthetic voices and plain tones, each as a WAV and a TSV, to train on."""
 
 import argparse
 from pathlib import Path

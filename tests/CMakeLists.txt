@@ -38,3 +38,5 @@ if(NEUME_TORCH)
   add_dependencies(models_tests neume_models)
   add_dependencies(run_module neume_models)
 endif()
+
+add_subdirectory(fuzz)

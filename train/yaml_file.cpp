@@ -13,15 +13,18 @@ namespace fs = std::filesystem;
 
 constexpr int kMaxExtends = 16;
 constexpr int kMaxExtendedFiles = 256;
-constexpr std::size_t kMaxConfigBytes = 1'000'000;
+constexpr std::size_t kMaxConfigBytes = 200'000;
+constexpr std::size_t kMaxKeys = 1000;
 constexpr int kMaxNesting = 16;
 constexpr std::size_t kMaxQuotedBytes = 80;
-constexpr std::size_t kMaxValues = 100000;
+constexpr std::size_t kMaxValues = 20000;
 
 /// Refuses repeated keys, which YAML parsers accept silently, and aliases that loop or blow up.
 void check_tree(const YAML::Node& node, int depth, std::size_t& values) {
   if (depth > kMaxNesting) fail("settings nest more than {} deep", kMaxNesting);
   if (++values > kMaxValues) fail("it holds more than {} values", kMaxValues);
+  if (node.IsMap() && node.size() > kMaxKeys)
+    fail("line {}: a map has more than {} keys", node.Mark().line + 1, kMaxKeys);
   std::set<std::string> keys;
   for (const auto& entry : node) {
     if (node.IsMap() && !keys.insert(entry.first.Scalar()).second) {
@@ -48,10 +51,16 @@ YAML::Node parse(const std::string& text, const std::string& source) {
 /// Maps are merged key by key; anything else in `top` replaces what is below it. The result shares no aliases.
 YAML::Node overlay(const YAML::Node& bottom, const YAML::Node& top) {
   if (!top.IsMap()) return YAML::Clone(top);
-  YAML::Node merged = bottom && bottom.IsMap() ? YAML::Clone(bottom) : YAML::Node(YAML::NodeType::Map);
+  // Looking a key up in a map that is being built takes yaml-cpp time in proportion to all that the map holds.
+  const bool merges = bottom && bottom.IsMap();
+  YAML::Node merged(YAML::NodeType::Map);
+  for (const auto& entry : merges ? bottom : YAML::Node()) {
+    const std::string& key = entry.first.Scalar();
+    merged.force_insert(key, top[key] ? overlay(entry.second, top[key]) : YAML::Clone(entry.second));
+  }
   for (const auto& entry : top) {
     const std::string& key = entry.first.Scalar();
-    merged[key] = overlay(std::as_const(merged)[key], entry.second);
+    if (!merges || !bottom[key]) merged.force_insert(key, overlay({}, entry.second));
   }
   return merged;
 }

@@ -10,6 +10,7 @@ from ._errors import UsageError
 
 Path: TypeAlias = str | os.PathLike[str]
 Audio: TypeAlias = Path | ArrayLike
+Source: TypeAlias = Path | tuple[NDArray[np.float32], int]
 
 MAX_CHANNELS = 64
 
@@ -41,7 +42,7 @@ def whole_rate(sample_rate: float) -> int:
     return int(sample_rate)
 
 
-def source_of(audio: Audio, sample_rate: float | None) -> Path | tuple[NDArray[np.float32], int]:
+def source_of(audio: Audio, sample_rate: float | None) -> Source:
     if isinstance(audio, str | os.PathLike):
         if sample_rate is not None:
             raise UsageError("a file has its own sample rate; give sample_rate only with an array")

@@ -3,14 +3,14 @@
 import math
 import os
 import pathlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._audio import Audio, Path, samples_of, source_of, whole_rate
-from ._errors import UsageError
+from ._audio import Audio, Path, Source, samples_of, source_of, whole_rate
+from ._errors import Error, UsageError
 from ._native import core
 from ._notes import Note, Notes
 
@@ -24,6 +24,25 @@ def _channel_number(channel: int | None) -> int:
     if channel is not None and channel < 0:
         raise UsageError(f"channel is {channel}; count from 0, or use None for all")
     return -1 if channel is None else channel
+
+
+def _notes_of(source: Source, rows: "list[core._Row]", curve: NDArray[np.float64]) -> Notes:
+    notes = Notes(Note(*row) for row in rows)
+    notes.pitch_curve = curve
+    if not isinstance(source, tuple):
+        path = pathlib.Path(os.fsencode(source).decode(errors="replace"))
+        notes.id, notes._audio_name = path.stem, path.name
+    return notes
+
+
+class _TranscribeOptions(TypedDict, total=False):
+    pitch: Literal["score", "sung"]
+    onset_threshold: float | None
+    silence_threshold: float | None
+    start: float
+    end: float | None
+    channel: int | None
+    progress: Callable[[float], object] | None
 
 
 class Transcriber:
@@ -43,17 +62,7 @@ class Transcriber:
         self._native = core.Transcriber(model, device, threads, precision)
 
     def transcribe(
-        self,
-        audio: Audio,
-        sample_rate: float | None = None,
-        *,
-        pitch: Literal["score", "sung"] = "score",
-        onset_threshold: float | None = None,
-        silence_threshold: float | None = None,
-        start: float = 0,
-        end: float | None = None,
-        channel: int | None = None,
-        progress: Callable[[float], object] | None = None,
+        self, audio: Audio, sample_rate: float | None = None, **options: Unpack[_TranscribeOptions]
     ) -> Notes:
         """The notes of an audio file, or of an array at `sample_rate` Hz.
 
@@ -62,26 +71,35 @@ class Transcriber:
         `progress` is called with the fraction done, from any thread; an exception from it cancels the call.
         """
         source = source_of(audio, sample_rate)
+        rows, curve, _ = self._run(source, **options)[0]
+        return _notes_of(source, rows, curve)
+
+    def transcribe_all(self, files: Iterable[Path], **options: Unpack[_TranscribeOptions]) -> list[Notes | Error]:
+        """The notes of each file, faster than one by one. A file that fails gives its `Error`, and stops no other."""
+        if isinstance(files, str):
+            raise UsageError("give transcribe_all a list of files; for one file, call transcribe")
+        paths: list[Path] = [os.fspath(file) for file in files]
+        return [
+            Error(os.fsdecode(error)) if error else _notes_of(path, rows, curve)
+            for path, (rows, curve, error) in zip(paths, self._run(paths, **options), strict=True)
+        ]
+
+    def _run(
+        self,
+        audio: Source | list[Path],
+        *,
+        pitch: str = "score",
+        onset_threshold: float | None = None,
+        silence_threshold: float | None = None,
+        start: float = 0,
+        end: float | None = None,
+        channel: int | None = None,
+        progress: Callable[[float], object] | None = None,
+    ) -> "list[tuple[list[core._Row], NDArray[np.float64], bytes]]":
         end = math.inf if end is None else end
-        rows, curve = self._native.transcribe(
-            source, pitch, onset_threshold, silence_threshold, start, end, _channel_number(channel), progress
+        return self._native.transcribe(
+            audio, pitch, onset_threshold, silence_threshold, start, end, _channel_number(channel), progress
         )
-        notes = Notes(Note(*row) for row in rows)
-        notes.pitch_curve = curve
-        if not isinstance(source, tuple):
-            path = pathlib.Path(os.fsencode(source).decode(errors="replace"))
-            notes.id, notes._audio_name = path.stem, path.name
-        return notes
-
-
-class _TranscribeOptions(TypedDict, total=False):
-    pitch: Literal["score", "sung"]
-    onset_threshold: float | None
-    silence_threshold: float | None
-    start: float
-    end: float | None
-    channel: int | None
-    progress: Callable[[float], object] | None
 
 
 def transcribe(

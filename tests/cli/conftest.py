@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -34,6 +35,23 @@ def encode(tune):
         source = ["-stream_loop", str(loops), "-i", tune, *extra_input]
         subprocess.run(["ffmpeg", "-nostdin", "-v", "error", *source, *map(str, options), f"file:{path}"], check=True)
         return path
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def measure_memory(build_dir):
+    """Runs the program, and returns the finished process and its peak memory in MB."""
+    # A child starts with the peak of its parent, so a small program stands between this one and Neume.
+    between = """import resource, subprocess, sys
+code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+sys.exit(code)"""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-S", "-c", between, build_dir / "bin/neume", *arguments]
+        process = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+        return process, float(process.stdout)
 
     return run
 

@@ -30,6 +30,14 @@ def test_the_input_is_never_overwritten(neume, tmp_path):
     assert source.read_text() == TUNE
 
 
+def test_a_basses_frequencies_are_not_taken_for_midi_numbers(neume, tmp_path):
+    (tmp_path / "bass.txt").write_text("0\t1\t110.1\n1\t2\t123.5\n")
+    convert = ["convert", tmp_path / "bass.txt", "--format", "tsv", "-o", "-"]
+    message = neume(*convert, code=1).stderr
+    assert "line 1" in message and "Hz" in message and "--columns" in message
+    assert round(float(neume(*convert, "--columns", "onset,offset,hz").stdout.split()[2])) == 45
+
+
 def test_published_labels_load_whole(neume, data_dir):
     files = [*data_dir.glob("*/train/*.tsv"), *data_dir.glob("*/valid/*.tsv"), *data_dir.glob("maps/*/*.txt")]
     assert files

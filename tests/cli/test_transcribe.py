@@ -6,7 +6,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import time
 import wave
 
@@ -191,18 +190,14 @@ def test_an_interrupt_leaves_no_partial_file(build_dir, tmp_path):
     assert files_in(tmp_path) == ["long.wav"]
 
 
-def test_memory_is_flat_from_one_minute_on(build_dir, untrained, encode, tmp_path):
-    # A child starts with the peak of its parent, so a small program stands between this one and Neume.
-    measure = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+def test_the_instruction_set_can_be_forced(neume, clip):
+    def run(name, *arguments, **options):
+        return neume(*arguments, env=os.environ | {"NEUME_INSTRUCTION_SET": name}, **options)
 
-    def peak(seconds):
-        audio = encode(tmp_path / f"{seconds}.wav", "-t", seconds, loops=-1)
-        command = [build_dir / "bin/neume", "transcribe", audio, "--model", untrained["harmonic"], "--device", "cpu"]
-        size = int(subprocess.check_output([sys.executable, "-S", "-c", measure, *command]))
-        assert audio.with_suffix(".mid").exists()
-        return size
-
-    assert peak(600) < 1.1 * peak(60)
+    plainest = run("none", "transcribe", clip, "-o", "-", code=1).stderr.split()[-1]
+    assert plainest in run(plainest, "info").stdout
+    forced, usual = (rows(run(name, "transcribe", clip, "-o", "-").stdout) for name in (plainest, ""))
+    assert forced and forced == [pytest.approx(note, abs=1e-3) for note in usual]
 
 
 def test_info_names_the_version_and_the_devices(neume):

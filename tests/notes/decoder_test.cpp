@@ -58,7 +58,8 @@ TEST(Decoder, TheRoundedMeanIsNeitherTheModeNorTheMedianAndPassesOverUnsureFrame
 }
 
 TEST(Decoder, KeepsANoteThatLastsToTheEnd) {
-  EXPECT_THAT(decode_notes(std::vector{sung(60, 1), sung(60)}, kPaper), ElementsAre(is_note(0, 1.5, 60)));
+  EXPECT_THAT(decode_notes(std::vector{sung(60, 1), sung(60)}, kPaper), ElementsAre(is_note(0, 1, 60)));
+  EXPECT_THAT(decode_notes(std::vector{sung(60, 1)}, kPaper), ElementsAre());
 }
 
 TEST(Decoder, InterpolatesTimesAndKeepsFractionalPitch) {
@@ -74,8 +75,8 @@ TEST(Decoder, SmoothingJoinsADoublePeakAndGathersAFlatOne) {
     for (std::size_t i = 0; i < onsets.size(); ++i) frames[2 + i].onset = onsets[i];
     return decode_notes(frames, {DecoderRules::kSmoothed});
   };
-  EXPECT_THAT(decode({0.2F, 0.7F, 0.3F, 0.7F, 0.2F}), ElementsAre(is_note(4, 11.5, 60)));
-  EXPECT_THAT(decode({0.45F, 0.45F, 0.45F, 0.45F}), ElementsAre(is_note(3.5, 11.5, 60)));
+  EXPECT_THAT(decode({0.2F, 0.7F, 0.3F, 0.7F, 0.2F}), ElementsAre(is_note(4, 11, 60)));
+  EXPECT_THAT(decode({0.45F, 0.45F, 0.45F, 0.45F}), ElementsAre(is_note(3.5, 11, 60)));
   EXPECT_THAT(decode({0.9F}), ElementsAre());
 }
 

@@ -152,6 +152,13 @@ def test_notes_can_be_pickled(notes):
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2 if sys.platform == "linux" else False, reason="one processor")
+def test_a_batch_gives_each_files_notes_or_its_error(api, tune, notes, tmp_path):
+    first, failure, last = api.Transcriber().transcribe_all(iter([tune, tmp_path / "gone.wav", str(tune)]))
+    assert first == last == notes and first.id == "tune"
+    assert isinstance(failure, api.Error) and "gone.wav" in str(failure)
+    assert api.Transcriber().transcribe_all([]) == []
+
+
 def test_calls_on_one_transcriber_overlap(api, tune, notes):
     transcriber, both_inside = api.Transcriber(threads=1), threading.Barrier(2, timeout=60)
     with ThreadPoolExecutor(2) as threads:

@@ -59,6 +59,24 @@ TEST_F(Batches, LabelsFollowTranspositionAndSpeed) {
   EXPECT_NEAR(height.masked_select(crops.past_onset_BT.abs() < 0.5).mean().item<float>(), 0.5, 0.08);
 }
 
+TEST_F(Batches, EchoAndHarmonyAreHeardButLeaveTheLeadAsTheLabel) {
+  config_.sets[0].backing_chance = config_.sets[0].backing_weight = 1;
+  const auto power_off_the_lead = [&](double echo_chance, double harmony_chance) {
+    config_.augment = {.backing_db = {-100, -100}};
+    config_.augment.echo_chance = echo_chance;
+    config_.augment.harmony_chance = harmony_chance;
+    const Crops crops = draw();
+    const Tensor lead_bin = (crops.pitch_midi_BT - kLowestMidi) * 2;
+    const double sounding = crops.pitch_midi_BT.gt(0).sum().item<double>();
+    EXPECT_GT(crops.cqt_BTF.argmax(2).eq(lead_bin).sum().item<double>() / sounding, 0.97);
+    const Tensor off = (torch::arange(kBins) - lead_bin.unsqueeze(2)).abs().gt(4);
+    return (crops.cqt_BTF.square() * off).sum().item<double>() / crops.cqt_BTF.square().sum().item<double>();
+  };
+  const double plain = power_off_the_lead(0, 0);
+  EXPECT_GT(power_off_the_lead(1, 0), plain + 0.005);
+  EXPECT_GT(power_off_the_lead(0, 1), plain + 0.02);
+}
+
 TEST_F(Batches, AMutedCropHasNoiseAndNoNotes) {
   config_.augment = {.noise_db = Range{-20, -20}, .mute_chance = 1};
   const Crops crops = draw();

@@ -24,7 +24,7 @@ class Transcriber:
     def __init__(self, model: _Path, device: str, threads: int, precision: str, /) -> None: ...
     def transcribe(
         self,
-        audio: _Source,
+        audio: _Source | list[_Path],
         pitch: str,
         onset_threshold: float | None,
         silence_threshold: float | None,
@@ -33,7 +33,7 @@ class Transcriber:
         channel: int,
         progress: Callable[[float], object] | None,
         /,
-    ) -> tuple[list[_Row], NDArray[np.float64]]: ...
+    ) -> list[tuple[list[_Row], NDArray[np.float64], bytes]]: ...
 
 class Stream:
     def __init__(
