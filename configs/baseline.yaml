@@ -1,4 +1,4 @@
-# The onset detector of the shipped `baseline`, on voices alone. docs/adjusting.md describes it.
+# The onset detector of the shipped `baseline`, on solo and separated voices. docs/adjusting.md describes it.
 extends: public-data.yaml
 
 model:
@@ -10,7 +10,8 @@ sets:
   ssvd: {weight: 60, backing_chance: 0}
   pjs: {weight: 25, backing_chance: 0}
   nit: {weight: 15, backing_chance: 0}
-  mir-st500: {weight: 0, backing_chance: 0, separate: {model: separator}}
+  synthetic: {weight: 30}
+  mir-st500: {weight: 30, backing_chance: 0, separate: {model: separator}}
   backing: {weight: 0, backing_weight: 0}
 
 augment:
@@ -26,7 +27,7 @@ loss:
   pitch_weight: 0
 
 train:
-  steps: 1500
+  steps: 5000
   batch: 16
   frames: 32
   learning_rate: 2.0e-3

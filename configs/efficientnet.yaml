@@ -10,6 +10,7 @@ sets:
   ssvd: {weight: 55, backing_chance: 0.25}
   mir-st500: {weight: 15}
   backing: {weight: 2}
+  synthetic: {weight: 10}
 
 augment:
   transpose_bins: 12
@@ -27,7 +28,7 @@ loss:
   pitch_weight: 0.5
 
 train:
-  steps: 3800
+  steps: 7000
   batch: 32
   learning_rate: 1.5e-3
   schedule: linear
@@ -36,3 +37,4 @@ train:
   clip_norm: 2
   save_every: 500
   validate: false
+  tune_on: none

@@ -15,6 +15,7 @@ sets:
   pjs: {weight: 7}
   nit: {weight: 4}
   backing: {weight: 8}
+  synthetic: {weight: 5}
 
   # There are only twelve full songs, so each is also heard by its left and right channel, and as a separated voice
   # over other backing. The difference of the channels has no lead voice, and serves as backing.
@@ -51,13 +52,6 @@ sets:
     backing_chance: 0.85
   mir1k-mix: {audio: *clips, frame_pitch: *pitch, notes: *notes, model_labelled: true, splits: *singers, weight: 5}
   mir1k-backing: {audio: *clips, channel: 0, singing: false, splits: *singers, weight: 4, backing_weight: 1}
-
-  # Synthetic voices never get backing, so that a synthesiser in a band is still no singer.
-  synthetic:
-    audio: data/synthetic/{id}.wav
-    notes: data/synthetic/{id}.tsv
-    pitch: sung
-    weight: 5
 
   maps:
     audio: ${NEUME_DATA}/maps/audio/{id}.flac

@@ -34,6 +34,12 @@ sets:
     singing: false
     weight: 4
     backing_weight: 1
+  # These never get backing, so that a synthesiser in a band is still no singer.
+  synthetic:
+    audio: data/synthetic/{id}.wav
+    notes: data/synthetic/{id}.tsv
+    pitch: sung
+    weight: 8
 
 train:
   memory_gb: 4
