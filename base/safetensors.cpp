@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <cstring>
 #include <nlohmann/json.hpp>
 #include <string_view>
@@ -19,7 +18,7 @@ static_assert(std::endian::native == std::endian::little, "safetensors files are
 
 using HeaderLength = std::uint64_t;
 constexpr HeaderLength kMaxHeaderBytes = 2 << 20;
-constexpr std::uint64_t kMaxDataBytes = std::uint64_t{16} << 30;
+constexpr std::int64_t kMaxDataBytes = std::int64_t{16} << 30;
 constexpr const char* kMetadataKey = "__metadata__";
 
 template <typename Stored>
@@ -50,12 +49,17 @@ std::vector<float> decode(const std::string& type, std::string_view bytes) {
   fail("tensors of type {} are not supported", type);
 }
 
+std::int64_t size_in(const nlohmann::json& value) {
+  if (!value.is_number_unsigned() || value.get<std::int64_t>() < 0) fail("a size in its header is not a whole number");
+  return value;
+}
+
 Array parse_array(const std::string& name, const nlohmann::json& entry, std::string_view data) {
-  const auto [begin, end] = entry.at("data_offsets").get<std::pair<std::uint64_t, std::uint64_t>>();
+  const std::size_t begin = size_in(entry.at("data_offsets").at(0)), end = size_in(entry.at("data_offsets").at(1));
   if (begin > end || end > data.size()) fail("truncated: tensor {} ends past the end of the file", name);
-  Array array{entry.at("shape"), decode(entry.at("dtype"), data.substr(begin, end - begin))};
+  Array array{{}, decode(entry.at("dtype"), data.substr(begin, end - begin))};
   double count = 1;  // A double cannot wrap around to the right answer.
-  for (const auto extent : array.shape) count *= extent < 0 ? HUGE_VAL : static_cast<double>(extent);
+  for (const auto& extent : entry.at("shape")) count *= static_cast<double>(array.shape.emplace_back(size_in(extent)));
   if (count != static_cast<double>(array.values.size()))
     fail("tensor {} does not hold as much as its shape says", name);
   return array;
@@ -74,9 +78,9 @@ nlohmann::json read_header(FileReader& reader) {
 
 Safetensors parse(FileReader reader) {
   const nlohmann::json header = read_header(reader);
-  std::uint64_t data_bytes = 0;
+  std::int64_t data_bytes = 0;
   for (const auto& [name, entry] : header.items()) {
-    if (name != kMetadataKey) data_bytes = std::max(data_bytes, entry.at("data_offsets").at(1).get<std::uint64_t>());
+    if (name != kMetadataKey) data_bytes = std::max(data_bytes, size_in(entry.at("data_offsets").at(1)));
   }
   if (data_bytes > kMaxDataBytes) fail("its tensors claim {} bytes; the limit is {}", data_bytes, kMaxDataBytes);
   const std::string data = reader.take(data_bytes);

@@ -7,5 +7,5 @@ model:
   settings: {lookahead: 8}
 
 train:
-  steps: 2000
-  learning_rate: 5.0e-3
+  steps: 5000
+  learning_rate: 4.0e-3
