@@ -151,7 +151,12 @@ PAST_A_LIMIT = {
     "deep.json": (NOTES, b"[" * 5_000_000, 0, "deep.json"),
     "header.safetensors": (MODEL, struct.pack("<Q", 2**32), 2**33, "header"),
     "array.safetensors": (MODEL, checkpoint(HUGE_ARRAY), 2**33, "array.safetensors"),
-    "shape.safetensors": (MODEL, checkpoint({"w": HUGE_ARRAY["w"] | {"shape": [1e99], "data_offsets": [0, 0]}}), 0, "size"),
+    "shape.safetensors": (
+        MODEL,
+        checkpoint({"w": HUGE_ARRAY["w"] | {"shape": [1e99], "data_offsets": [0, 0]}}),
+        0,
+        "size",
+    ),
     "long.yaml": (CONFIG, b"", 2**33, "limit"),
     "deep.yaml": (CONFIG, b"a: " + b"[" * 20 + b"]" * 20, 0, "16 deep"),
     "deeper.yaml": (CONFIG, b"a: " + b"[" * 199_000, 0, "deeper.yaml"),
