@@ -37,7 +37,7 @@ def run_module(build_dir, tmp_path):
 def assert_same_logits():
     """Holds EfficientNet's outputs for the windows of `frames` to 1e-4.
 
-    Almost silent windows are known to miss that narrowly (docs/export.md). The test then ends as an expected failure,
+    Almost silent windows can miss that narrowly (docs/export.md). The test then ends as an expected failure,
     so call this last.
     """
 
