@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
 
@@ -38,6 +39,7 @@ struct BatchNorm {
   double momentum = 0, epsilon = 0;
   bool frozen = false;  ///< Whether it reads the running statistics, in place of the batch's, and leaves them alone.
   std::span<float> kept;
+  std::int64_t* batches = nullptr;  ///< On a GPU, where a forward pass that is not frozen counts itself.
 
   std::size_t channels() const { return weight.values.size(); }
 };

@@ -7,6 +7,7 @@
 #include "kernels/windows.h"
 #include "models/fused_layers.h"
 #include "models/network.h"
+#include "models/plane_layers.h"
 #include "models/torch_device.h"
 
 namespace neume {
@@ -30,6 +31,8 @@ constexpr int kStemChannels = 32;
 constexpr int kHeadChannels = 1280;
 constexpr int kPatchChannels = 16;
 
+bool trains_on_own_kernels(const Tensor& maps) { return trains_fused(maps) || trains_in_planes(maps); }
+
 /// A convolution and its batch norm, which timm registers side by side in their `owner`.
 struct NormedConvolution {
   NormedConvolution() = default;
@@ -51,17 +54,17 @@ nn::Conv2dOptions square(int inputs, int outputs, int size, int stride) {
 class SqueezeExcite : public nn::Module {
  public:
   SqueezeExcite(int channels, int squeezed)
-      : reduce_(register_module("conv_reduce", nn::Conv2d(channels, squeezed, 1))),
-        expand_(register_module("conv_expand", nn::Conv2d(squeezed, channels, 1))) {}
+      : reduce(register_module("conv_reduce", nn::Conv2d(channels, squeezed, 1))),
+        expand(register_module("conv_expand", nn::Conv2d(squeezed, channels, 1))) {}
 
-  Tensor forward(const Tensor& means) { return linear(expand_, torch::silu(linear(reduce_, means))).sigmoid(); }
+  Tensor forward(const Tensor& means) { return linear(expand, torch::silu(linear(reduce, means))).sigmoid(); }
+
+  nn::Conv2d reduce, expand;
 
  private:
   static Tensor linear(const nn::Conv2d& layer, const Tensor& rows) {
     return torch::linear(rows, layer->weight.flatten(1), layer->bias);
   }
-
-  nn::Conv2d reduce_, expand_;
 };
 
 class InvertedResidualBlock : public nn::Module {
@@ -77,13 +80,21 @@ class InvertedResidualBlock : public nn::Module {
   }
 
   Tensor forward(const Tensor& input) {
-    if (expands_ && trains_fused(input)) return forward_fused(input, expand_.convolution->weight, expand_.norm);
+    if (expands_ && trains_on_own_kernels(input))
+      return forward_fused(input, expand_.convolution->weight, expand_.norm);
     const Tensor hidden = depthwise_(expands_ ? expand_(input) : input);
     return finish(project_.convolution(hidden * gate_->forward(hidden.mean({2, 3})).unsqueeze(2).unsqueeze(3)), input);
   }
 
-  /// The block on the CPU's training kernels, with these weights and this norm as its expansion.
+  /// The block on our own training kernels, with these weights and this norm as its expansion.
   Tensor forward_fused(const Tensor& input, const Tensor& expand_weights, nn::BatchNorm2d& expand_norm) {
+    if (trains_in_planes(input)) {
+      const Tensor hidden =
+          filter_and_gate_planes(mix_planes(input, expand_weights),
+                                 {expand_norm, depthwise_.norm, depthwise_.convolution, gate_->reduce, gate_->expand});
+      return normalise_planes(mix_planes(hidden, project_.convolution->weight), project_.norm, Activation::kNone,
+                              skips_ ? input : Tensor());
+    }
     const HiddenMaps hidden =
         expand_and_filter(input, expand_weights, expand_norm, depthwise_.convolution, depthwise_.norm);
     return finish(gate_and_project(hidden, gate_->forward(hidden.means), project_.convolution->weight), input);
@@ -109,7 +120,8 @@ Tensor windows_of(const Tensor& frames_BTF) {
                              .contiguous();
   const Tensor frames = frames_BTF.contiguous();
   const Tensor windows = torch::empty({centres.numel(), kBins, kWindowFrames, 1}, frames.options());
-  gather_windows(values_of(frames), values_of<std::int64_t>(centres), values_of(windows), kernel_device(frames));
+  gather_windows(values_of(frames), values_of<std::int64_t>(centres), values_of(windows),
+                 kernel_device(frames.device()));
   return windows.permute({0, 3, 1, 2});
 }
 
@@ -153,12 +165,15 @@ class EfficientNet final : public Network {
   Tensor classify(const Tensor& images) {
     Tensor maps = stem_and_first_block(images);
     for (const auto& block : std::span(blocks_).subspan(1)) maps = block->forward(maps);
-    return classifier_(torch::dropout(head_(maps).mean({2, 3}), dropout, is_training()));
+    maps = trains_in_planes(maps)
+               ? normalise_planes(mix_planes(maps, head_.convolution->weight), head_.norm, Activation::kSilu)
+               : head_(maps);
+    return classifier_(torch::dropout(maps.mean({2, 3}), dropout, is_training()));
   }
 
   /// The first block has no expansion. On patches, the stem is a 1x1 convolution, and can be fused with it as one.
   Tensor stem_and_first_block(const Tensor& images) {
-    if (!trains_fused(images)) return blocks_.front()->forward(stem_(images));
+    if (!trains_on_own_kernels(images)) return blocks_.front()->forward(stem_(images));
     const Tensor weights = torch::constant_pad_nd(stem_.convolution->weight.flatten(1), {0, kPatchChannels - 9});
     return blocks_.front()->forward_fused(stem_patches(images), weights, stem_.norm);
   }

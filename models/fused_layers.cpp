@@ -1,7 +1,6 @@
 #include "models/fused_layers.h"
 
-#include "models/kernel_op.h"
-#include "models/torch_device.h"
+#include "models/norm_op.h"
 
 namespace neume {
 namespace {
@@ -14,42 +13,6 @@ Tensor channels_to_end(const Tensor& maps) { return maps.permute({0, 2, 3, 1}); 
 Tensor channels_from_end(const Tensor& maps) { return maps.permute({0, 3, 1, 2}); }
 
 bool fills_vectors(std::int64_t channels) { return channels % std::int64_t{kTrainedChannelMultiple} == 0; }
-
-/// A batch norm's part in one `KernelOp`.
-class NormInOp {
- public:
-  /// Adds the norm's arrays to `op`, and counts the batch as the module would.
-  NormInOp(const torch::nn::BatchNorm2d& norm, KernelOp& op)
-      : running_mean_(norm->running_mean),
-        running_variance_(norm->running_var),
-        frozen_(!norm->is_training()),
-        epsilon_(norm->options.eps()),
-        input_(op.inputs.size()),
-        kept_(op.kept_sizes.size()) {
-    op.inputs.insert(op.inputs.end(), {norm->weight, norm->bias});
-    op.kept_sizes.push_back(norm->weight.numel() * std::int64_t{BatchNorm::kKeptPerChannel});
-    if (frozen_) return;
-    const std::int64_t batches = ++values_of<std::int64_t>(norm->num_batches_tracked)[0];
-    momentum_ = norm->options.momentum().value_or(1 / static_cast<double>(batches));
-  }
-
-  BatchNorm in(const KernelCall& call) const {
-    return {.weight = call.inputs[input_],
-            .bias = call.inputs[input_ + 1],
-            .running_mean = values_of(running_mean_),
-            .running_variance = values_of(running_variance_),
-            .momentum = momentum_,
-            .epsilon = epsilon_,
-            .frozen = frozen_,
-            .kept = call.kept[kept_]};
-  }
-
- private:
-  Tensor running_mean_, running_variance_;
-  bool frozen_;
-  double epsilon_, momentum_ = 0;
-  std::size_t input_, kept_;
-};
 
 Tensor normalise_plainly(const Tensor& maps, torch::nn::BatchNorm2d& norm, Activation activation) {
   Tensor normed = norm(maps.contiguous(torch::MemoryFormat::ChannelsLast));
@@ -73,18 +36,11 @@ Tensor normalise(const Tensor& maps, torch::nn::BatchNorm2d& norm, Activation ac
     const Tensor output = normalise_plainly(maps, norm, activation);
     return adds ? output + residual : output;
   }
-  const Tensor input = channels_to_end(maps);
-  KernelOp op{.inputs = {input}, .output_shapes = {input.sizes().vec()}, .adds_last_input = adds};
-  op.run = [norm = NormInOp(norm, op), activation, adds](const KernelCall& call) {
-    run_layer(Normalisation{.input = call.inputs[0],
-                            .output = call.outputs[0],
-                            .norm = norm.in(call),
-                            .activation = activation,
-                            .residual = adds ? call.inputs.back().values : std::span<float>()},
-              call.pass, torch_workers());
+  const auto run = [](const Normalisation& layer, const KernelCall& call) {
+    run_layer(layer, call.pass, torch_workers());
   };
-  if (adds) op.inputs.push_back(channels_to_end(residual));
-  return channels_from_end(run_op(std::move(op))[0]);
+  const Tensor added = adds ? channels_to_end(residual) : residual;
+  return channels_from_end(run_op(normalisation_op(channels_to_end(maps), norm, activation, added, run))[0]);
 }
 
 Tensor convolve_maps(const Tensor& maps, torch::nn::Conv2d& convolution) {

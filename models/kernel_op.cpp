@@ -35,15 +35,15 @@ struct OpHolder : torch::CustomClassHolder {
 
 struct KernelFunction : torch::autograd::Function<KernelFunction> {
   static std::vector<Tensor> forward(AutogradContext* context, at::TensorList inputs, KernelOp* op) {
-    KernelCall call;
+    KernelCall call{.device = inputs[0].device()};
     std::vector<Tensor> outputs;
     std::vector<Tensor> saved = inputs.vec();
     for (const Tensor& input : inputs) call.inputs.push_back({values_of(input)});
     for (const auto& shape : op->output_shapes) {
-      call.outputs.push_back({values_of(outputs.emplace_back(torch::empty(shape)))});
+      call.outputs.push_back({values_of(outputs.emplace_back(torch::empty(shape, call.device)))});
     }
     for (const std::int64_t size : op->kept_sizes) {
-      call.kept.push_back(values_of(saved.emplace_back(torch::empty({size}))));
+      call.kept.push_back(values_of(saved.emplace_back(torch::empty({size}, call.device))));
     }
     op->run(call);
     context->save_for_backward(std::move(saved));
@@ -55,7 +55,7 @@ struct KernelFunction : torch::autograd::Function<KernelFunction> {
     const KernelOp& op = static_cast<const OpHolder&>(*context->saved_data["op"].toCapsule()).op;
     const std::vector<Tensor> saved = context->get_saved_variables();
     const std::size_t inputs = saved.size() - op.kept_sizes.size();
-    KernelCall call{.pass = Pass::kBackward};
+    KernelCall call{.pass = Pass::kBackward, .device = saved[0].device()};
     for (Tensor& gradient : of_outputs) {
       gradient = gradient.contiguous();
       call.outputs.push_back({.gradient = values_of(gradient)});
@@ -66,7 +66,7 @@ struct KernelFunction : torch::autograd::Function<KernelFunction> {
       if (op.adds_last_input && i == inputs - 1) {
         gradients[i] = of_outputs[0];
       } else if (i > 0 || op.always_finds_first_gradient || context->needs_input_grad(0)) {
-        gradients[i] = torch::empty(saved[i].sizes());
+        gradients[i] = torch::empty(saved[i].sizes(), call.device);
         input.gradient = values_of(gradients[i]);
       }
     }

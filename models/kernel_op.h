@@ -15,11 +15,12 @@ Workers torch_workers();
 /// One pass of a `KernelOp`, with its arrays in the order that the op lists them.
 struct KernelCall {
   Pass pass = Pass::kForward;
+  torch::Device device = torch::kCPU;
   std::vector<Operand> inputs, outputs;
   std::vector<std::span<float>> kept;
 };
 
-/// A layer of kernels/training_layers.h, as a node of LibTorch's autograd graph.
+/// A layer that trains on our own kernels, as a node of LibTorch's autograd graph.
 struct KernelOp {
   std::vector<torch::Tensor> inputs;
   std::vector<std::vector<std::int64_t>> output_shapes;

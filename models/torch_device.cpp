@@ -18,9 +18,9 @@ torch::Device torch_device(const Device& device) {
   return {torch::kCUDA, static_cast<c10::DeviceIndex>(device.index())};
 }
 
-Device kernel_device([[maybe_unused]] const torch::Tensor& tensor) {
+Device kernel_device([[maybe_unused]] torch::Device device) {
   if constexpr (kTorchHasCuda) {
-    if (tensor.is_cuda()) return cuda::current_torch_device(tensor.device().index());
+    if (device.is_cuda()) return cuda::current_torch_device(device.index());
   }
   return Device::cpu(1);
 }

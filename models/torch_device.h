@@ -20,8 +20,8 @@ Device open_torch_device(const DeviceChoice& choice, int threads);
 /// Throws an `Error` for a GPU if LibTorch was built without CUDA.
 torch::Device torch_device(const Device& device);
 
-/// The device on which a kernel runs in order with this thread's LibTorch work on `tensor`.
-Device kernel_device(const torch::Tensor& tensor);
+/// The device on which a kernel runs in order with this thread's LibTorch work on `device`.
+Device kernel_device(torch::Device device);
 
 template <typename T = float>
 std::span<T> values_of(const torch::Tensor& contiguous) {

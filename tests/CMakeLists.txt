@@ -27,7 +27,7 @@ target_link_libraries(write_random_checkpoints PRIVATE neume_infer)
 
 if(NEUME_TORCH)
   neume_tests(models neume_infer)
-  neume_tests(train neume_train)
+  neume_tests(train neume_train nlohmann_json::nlohmann_json)
   target_compile_definitions(train_tests PRIVATE NEUME_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   # Gives the parity tests the raw outputs of a LibTorch module.
   add_executable(run_module parity/run_module.cpp)

@@ -37,7 +37,7 @@ class NotesTask final : public TaskOf<Network> {
     const Tensor cqt = crops.cqt_BTF.contiguous();
     if (model_.level == Level::kRunning) {
       const Tensor peaks = torch::empty({cqt.size(0), cqt.size(1)}, cqt.options());
-      divide_by_running_level(values_of(cqt), cqt.size(0), values_of(peaks), kernel_device(cqt));
+      divide_by_running_level(values_of(cqt), cqt.size(0), values_of(peaks), kernel_device(cqt.device()));
     }
     return notes_loss(predict(cqt), crops, model_.head, config_.loss);
   }

@@ -8,8 +8,10 @@
 #include "base/grid.h"
 #include "kernels/windows.h"
 #include "models/network.h"
+#include "models/plane_layers.h"
 #include "models/separator.h"
 #include "tests/kernels/backends.h"
+#include "tests/support/torch_gpu_test.h"
 
 namespace neume {
 namespace {
@@ -24,7 +26,8 @@ struct Trial {
 };
 
 /// The output, the gradients and the running statistics after one step of a trial made from `seed`.
-Results step_of(const std::function<Trial()>& make, int seed, int threads, bool frozen) {
+Results step_of(const std::function<Trial()>& make, int seed, int threads, bool frozen,
+                torch::Device device = torch::kCPU) {
   const int threads_before = at::get_num_threads();
   at::set_num_threads(threads);
   torch::manual_seed(seed);
@@ -39,13 +42,15 @@ Results step_of(const std::function<Trial()>& make, int seed, int threads, bool 
       norm->train(!frozen);
     }
   }
-  const torch::Tensor output = trial.forward(trial.input);
+  trial.module->to(device);
+  const torch::Tensor output = trial.forward(trial.input.to(device));
   auto wanted = trial.module->named_parameters();
   if (trial.input.requires_grad()) wanted.insert("input", trial.input);
-  const auto gradients = torch::autograd::grad({output}, wanted.values(), {torch::randn(output.sizes())});
+  const auto gradients = torch::autograd::grad({output}, wanted.values(), {torch::randn(output.sizes()).to(device)});
   Results results{{"output", output.detach()}};
   for (std::size_t i = 0; i < wanted.size(); ++i) results["gradient of " + wanted[i].key()] = gradients[i];
   for (const auto& buffer : trial.module->named_buffers()) results[buffer.key()] = buffer.value().to(torch::kFloat);
+  for (auto& [name, result] : results) result = result.cpu();
   at::set_num_threads(threads_before);
   return results;
 }
@@ -155,6 +160,44 @@ TEST(FusedLayers, RepeatBitForBitOnSeveralThreads) {
     const Results again = step_of(make, 1, 3, false);
     for (const auto& [name, first] : step_of(make, 1, 3, false)) EXPECT_TRUE(first.equal(again.at(name))) << name;
   }
+}
+
+using CudaLayers = TorchGpuTest;
+
+void expect_as_on_the_cpu(const std::function<Trial()>& make, double tolerance) {
+  for (const bool frozen : {false, true}) {
+    EXPECT_TRUE(results_agree(step_of(make, 1, 1, frozen, torch::kCUDA), step_of(make, 1, 1, frozen), tolerance))
+        << frozen;
+  }
+}
+
+TEST_F(CudaLayers, NormaliseAsOnTheCpu) {
+  for (const Activation activation : {Activation::kNone, Activation::kRelu, Activation::kSilu}) {
+    for (const std::int64_t width : {1, 7, 400}) {
+      const auto make = [=] {
+        torch::nn::BatchNorm2d norm(8);
+        const auto forward = [=](const torch::Tensor& maps) mutable {
+          const torch::Tensor residual = width == 7 ? torch::Tensor() : maps;
+          return maps.is_cuda() ? normalise_planes(maps, norm, activation, residual)
+                                : normalise(maps, norm, activation, residual);
+        };
+        return Trial{norm.ptr(), (2 * torch::randn({3, 8, 9, width}) + 30).requires_grad_(), forward};
+      };
+      expect_as_on_the_cpu(make, 1e-4);
+    }
+  }
+}
+
+// 130 windows are more than the threads of a block take at once.
+TEST_F(CudaLayers, TrainEfficientNetAsOnTheCpu) {
+  expect_as_on_the_cpu(efficientnet_trial, 3e-4);
+  expect_as_on_the_cpu([] { return network_trial("efficientnet", Head::kPaper, 130, kWindowFrames); }, 3e-4);
+}
+
+TEST_F(CudaLayers, RepeatBitForBit) {
+  const Results again = step_of(efficientnet_trial, 1, 1, false, torch::kCUDA);
+  for (const auto& [name, first] : step_of(efficientnet_trial, 1, 1, false, torch::kCUDA))
+    EXPECT_TRUE(first.equal(again.at(name))) << name;
 }
 
 TEST(FusedLayers, AreLeftOutOfInference) {
