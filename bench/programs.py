@@ -11,16 +11,7 @@ from typing import IO
 
 from bench.timing import best_seconds
 
-# Put before a command, this adds a line with its seconds and peak MB. A child starts with its parent's peak, so a small
-# process does the measuring.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-seconds = time.perf_counter() - start
-print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
-"""
-MEASURED = (sys.executable, "-S", "-c", MEASURE)
+MEASURED = (sys.executable, "-S", str(Path(__file__).with_name("measure.py")))
 
 
 def output_of(command: Sequence[str | Path], cwd: str | None = None, stdin: IO[str] | None = None) -> str:

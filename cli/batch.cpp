@@ -7,10 +7,11 @@
 #include <mutex>
 #include <set>
 
+#include "audio/folder.h"
 #include "base/failures.h"
 #include "base/files.h"
 #include "base/read_files.h"
-#include "infer/device_choice.h"
+#include "infer/separator.h"
 
 namespace neume::cli {
 namespace {
@@ -97,14 +98,15 @@ Batch::Batch(const std::string& label, const Inputs& inputs, std::span<const Des
   }
 }
 
-std::vector<int> Batch::share_threads(const std::string& device, int threads) const {
+Workforce Batch::workforce(const std::string& device, int threads) const {
   constexpr int kMostWorkers = 8, kInputsPerWorker = 4;
   check_threads(threads);
   if (threads == 0) threads = available_threads();
-  const int most = parse_device(device).kind == DeviceChoice::Kind::kCuda ? 1 : std::min(threads, kMostWorkers);
-  const auto workers = static_cast<int>(std::clamp<std::ptrdiff_t>(std::ssize(inputs_) / kInputsPerWorker, 1, most));
-  std::vector<int> shares(workers, threads / workers);
-  return shares;
+  double audio_s = 0;
+  for (const Input& input : inputs_) audio_s += guess_length_s(input.path);
+  const auto workers = static_cast<int>(
+      std::clamp<std::ptrdiff_t>(std::ssize(inputs_) / kInputsPerWorker, 1, std::min(threads, kMostWorkers)));
+  return {separation_device(device, audio_s, threads), workers, threads / workers};
 }
 
 void Batch::for_each(int workers, const ThreadPool::Body& work) {

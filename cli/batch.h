@@ -27,6 +27,11 @@ struct BatchArguments {
 void declare_machine(CLI::App& app, std::string& device, int& threads);
 void declare_channel(CLI::App& app, int& channel);
 
+struct Workforce {
+  std::string device;
+  int workers = 1, threads_each = 1;
+};
+
 /// The part that such commands share: what may be written, progress, and the failures that make the exit code.
 class Batch {
  public:
@@ -42,8 +47,8 @@ class Batch {
   /// Calls `work` with the index of each input, on up to `workers` at once, and reports the `Error`s that it throws.
   void for_each(int workers, const ThreadPool::Body& work);
 
-  /// The threads of each worker. Short recordings cannot keep several threads busy, so many go side by side.
-  std::vector<int> share_threads(const std::string& device, int threads) const;
+  /// How to separate the inputs. Short recordings cannot keep several threads busy, so many go side by side.
+  Workforce workforce(const std::string& device, int threads) const;
 
   void advance(double fraction) { progress_.update(fraction); }
   /// Takes the bar off the terminal, before results are printed there.

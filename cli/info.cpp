@@ -13,7 +13,6 @@ namespace {
 void line(std::string_view label, std::string_view text) { print(fmt::format("{:<14}{}\n", label, text)); }
 
 int info() {
-  obey_instruction_set_variable();
   line("neume", version());
   line("cpu", fmt::format("{} threads, {}", available_threads(), instruction_set()));
   const auto gpus = usable_gpus();

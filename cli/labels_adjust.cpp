@@ -78,13 +78,22 @@ class SongAdjuster {
     std::optional<JudgedClip> judged;
   };
 
-  SongAdjuster(const AdjustArguments& arguments, int threads)
-      : arguments_(arguments),
-        classifier_(read_checkpoint(find_checkpoint(arguments.model)), arguments.run.device, threads) {
-    if (!arguments.separate) return;
-    separator_ =
-        make_separator(read_checkpoint(find_checkpoint(arguments.run.separator)), arguments.run.device, threads);
+  /// One for each worker.
+  static std::vector<SongAdjuster> for_workers(const AdjustArguments& arguments, const Workforce& force) {
+    const Checkpoint classifier = read_checkpoint(find_checkpoint(arguments.model));
+    const Checkpoint separator =
+        arguments.separate ? read_checkpoint(find_checkpoint(arguments.run.separator)) : Checkpoint();
+    std::vector<SongAdjuster> adjusters;
+    adjusters.reserve(force.workers);
+    for (int i = 0; i < force.workers; ++i) adjusters.emplace_back(arguments, classifier, separator, force);
+    return adjusters;
   }
+
+  SongAdjuster(const AdjustArguments& arguments, const Checkpoint& classifier, const Checkpoint& separator,
+               const Workforce& force)
+      : arguments_(arguments),
+        classifier_(classifier, force.device, force.threads_each),
+        separator_(arguments.separate ? make_separator(separator, force.device, force.threads_each) : nullptr) {}
 
   const UnvoicedDecoding& decoding() const { return classifier_.decoding(); }
 
@@ -128,10 +137,8 @@ int adjust_labels(const AdjustArguments& arguments) {
   const Destination& notes = outputs.destinations.front();
   Batch batch("Adjusting", labelled.inputs, outputs.destinations, arguments.labels.force,
               read_by_adjust(arguments, labelled));
-  std::vector<SongAdjuster> adjusters;
-  for (const int threads : batch.share_threads(arguments.run.device, arguments.run.threads)) {
-    adjusters.emplace_back(arguments, threads);
-  }
+  const auto adjusters =
+      SongAdjuster::for_workers(arguments, batch.workforce(arguments.run.device, arguments.run.threads));
 
   std::vector<std::optional<SongAdjuster::Result>> results(batch.inputs().size());
   batch.for_each(static_cast<int>(adjusters.size()), [&](std::size_t index, int worker) {

@@ -57,8 +57,7 @@ int review_labels(ReviewArguments& arguments) {
                                           .channel = channel,
                                           .notes = song.notes,
                                           .pitch_curve = audit.pitch_curve,
-                                          .audit = arguments.audits ? &audit : nullptr,
-                                          .two_threads = batch.inputs().size() == 1 && arguments.audit.threads != 1});
+                                          .audit = arguments.audits ? &audit : nullptr});
     write_result(destination, input, page);
   });
   return batch.exit_code();

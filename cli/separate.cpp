@@ -46,17 +46,16 @@ int separate(const SeparateArguments& arguments) {
   const fs::path model = find_checkpoint(arguments.run.separator);
   Batch batch("Separating", inputs, stems, arguments.batch.force, {&model, 1});
   const Checkpoint checkpoint = read_checkpoint(model);
-  std::vector<std::unique_ptr<Separator>> separators;
-  for (const int threads : batch.share_threads(arguments.run.device, arguments.run.threads)) {
-    separators.push_back(make_separator(checkpoint, arguments.run.device, threads));
-  }
+  const Workforce force = batch.workforce(arguments.run.device, arguments.run.threads);
+  std::vector<std::unique_ptr<Separator>> separators(force.workers);
+  for (auto& separator : separators) separator = make_separator(checkpoint, force.device, force.threads_each);
 
   const auto count = static_cast<double>(batch.inputs().size());
-  batch.for_each(static_cast<int>(separators.size()), [&](std::size_t index, int worker) {
+  batch.for_each(force.workers, [&](std::size_t index, int worker) {
     const Input& input = batch.inputs()[index];
     AudioReader mix(input.path, {.channel = arguments.channel});
     write_stems(*separators[worker], mix, voice.path_for(input), backing.path_for(input), [&](double fraction) {
-      if (separators.size() == 1) batch.advance((static_cast<double>(index) + fraction) / count);
+      if (force.workers == 1) batch.advance((static_cast<double>(index) + fraction) / count);
     });
   });
   return batch.exit_code();

@@ -7,10 +7,8 @@
 namespace neume {
 namespace {
 
-/// Starting the driver and loading the kernels takes about a second.
-constexpr double kRepaysGpuS = 1.5;
-/// No default may depend on the CUDA code until scripts/gpu-check has passed on a GPU.
-constexpr bool kGpuPathIsChecked = false;
+/// What LibTorch's libraries and a small batch take.
+constexpr std::size_t kLeastFreeBytes = std::size_t{1} << 30;
 
 }  // namespace
 
@@ -33,13 +31,22 @@ void check_threads(int threads) {
   }
 }
 
-bool takes_gpu(const DeviceChoice& choice, double cpu_s) {
+bool takes_gpu(const DeviceChoice& choice, bool repays) {
   if (choice.kind != DeviceChoice::Kind::kAuto) return choice.kind == DeviceChoice::Kind::kCuda;
-  return kGpuPathIsChecked && cpu_s >= kRepaysGpuS && !usable_gpus().empty();
+  return repays && !usable_gpus().empty();
 }
 
 Device open_device(const DeviceChoice& choice, int threads) {
-  return takes_gpu(choice, kRepaysGpuS) ? Device::cuda(choice.index) : Device::cpu(threads);
+  if (choice.kind == DeviceChoice::Kind::kCuda) return Device::cuda(choice.index);
+  if (!takes_gpu(choice, true)) return Device::cpu(threads);
+  try {
+    Device gpu = Device::cuda(choice.index);
+    if (gpu.free_bytes() < kLeastFreeBytes) fail("cuda:{} is nearly full", choice.index);
+    return gpu;
+  } catch (const Error& error) {
+    fmt::print(stderr, "neume: {}; using the CPU instead\n", error.what());
+    return Device::cpu(threads);
+  }
 }
 
 }  // namespace neume

@@ -22,12 +22,15 @@ inline constexpr int kMaxThreads = 1024;
 /// Throws a `UsageError` unless this is 0, which takes every processor, or 1 to `kMaxThreads`.
 void check_threads(int threads);
 
-/// Whether a job that would keep the CPU busy for `cpu_s` should run on the GPU. "auto" touches the driver only when
-/// the job is long enough to repay starting it.
-bool takes_gpu(const DeviceChoice& choice, double cpu_s);
+/// The seconds of work on the CPU that repay starting a GPU: for our own kernels, and for LibTorch's, which loads
+/// cuDNN.
+inline constexpr double kRepaysGpuS = 1.5, kRepaysTorchGpuS = 6;
+
+/// Whether a job should run on the GPU. "auto" touches the driver only for a job that `repays` starting it.
+bool takes_gpu(const DeviceChoice& choice, bool repays);
 
 /// The device for a long job, such as training. Throws an `Error` that gives the cause if a GPU that was asked for
-/// cannot be used. With 0 threads, takes every processor.
+/// cannot be used; "auto" passes over one that is full. With 0 threads, takes every processor.
 Device open_device(const DeviceChoice& choice, int threads = 0);
 
 }  // namespace neume

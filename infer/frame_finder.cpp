@@ -53,6 +53,7 @@ Stages stages_of(const Checkpoint& checkpoint, const RunOptions& options) {
   }
   const bool fused = options.engine != Engine::kTorch && has_fused_engine(checkpoint);
   Stages stages{.level = checkpoint.level, .model_outputs = output_count(checkpoint.head)};
+  if (!fused) stages.repays_gpu_s = kRepaysTorchGpuS;
   stages.make_model = [&checkpoint, fused, fp32 = options.force_fp32](const Device& device, std::size_t max_rows) {
     return (fused ? make_fused_model : make_torch_model)(checkpoint, {device, fp32, max_rows});
   };

@@ -45,4 +45,7 @@ struct Job {
   std::function<bool()> should_stop;
 };
 
+/// The length of all that `job` wants, without opening a file.
+double guess_seconds(const Job& job);
+
 }  // namespace neume

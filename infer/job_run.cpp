@@ -6,15 +6,18 @@
 #include "base/thread_pool.h"
 
 namespace neume {
-namespace {
 
-double guess_seconds(const AudioSource& source) {
-  if (!source.in_memory) return guess_length_s(source.path);
-  const std::size_t length = source.samples.size() / std::max(source.channels, 1);
-  return static_cast<double>(length) / std::max(source.sample_rate_hz, kMinSampleRateHz);
+double guess_seconds(const Job& job) {
+  double total_s = 0;
+  for (const AudioSource& source : job.sources) {
+    const std::size_t length = source.samples.size() / std::max(source.channels, 1);
+    const double whole_s = source.in_memory
+                               ? static_cast<double>(length) / std::max(source.sample_rate_hz, kMinSampleRateHz)
+                               : guess_length_s(source.path);
+    total_s += std::min(whole_s, static_cast<double>(job.frames.size()) * kFrameS);
+  }
+  return total_s;
 }
-
-}  // namespace
 
 JobRun::JobRun(const Job& job, const SinkFactory<float>& make_sink, bool by_peak)
     : job_(job), make_sink_(make_sink), by_peak_(by_peak) {}
@@ -44,9 +47,7 @@ JobSize JobRun::measure() {
     put_back(opened ? recording : nullptr);
     return size;
   }
-  for (const AudioSource& source : job_.sources) {
-    size.frames += std::min(static_cast<std::int64_t>(guess_seconds(source) / kFrameS), job_.frames.size());
-  }
+  size.frames = static_cast<std::int64_t>(guess_seconds(job_) / kFrameS);
   return size;
 }
 

@@ -7,6 +7,7 @@
 
 #include "infer/checkpoint.h"
 #include "infer/chunks.h"
+#include "infer/device_choice.h"
 #include "infer/frame_model.h"
 #include "infer/tape.h"
 #include "kernels/cqt.h"
@@ -20,6 +21,7 @@ struct Stages {
   std::function<std::unique_ptr<FrameModel>(const Device& device, std::size_t max_rows)> make_model;
   int model_outputs = 0;
   double model_flop = 0;  ///< For a frame, roughly. It decides whether a job repays starting a GPU.
+  double repays_gpu_s = kRepaysGpuS;
 
   int cqt_width() const { return cqt == Cqt::Output::kComplex ? 2 * kBins : kBins; }
   /// The floats that a frame gives.

@@ -64,7 +64,7 @@ void Pipeline::forget_lanes_after_fork() {
 
 void Pipeline::prepare(Lanes& lanes, const Job& job, const JobSize& size) {
   if (fixed_layout_) return adopt(lanes, *fixed_layout_);
-  if (takes_gpu(device_, cpu_seconds(size, stages_.model_flop, threads_))) {
+  if (takes_gpu(device_, cpu_seconds(size, stages_.model_flop, threads_) >= stages_.repays_gpu_s)) {
     try {
       if (gpu_free_bytes_ == 0) gpu_free_bytes_ = Device::cuda(device_.index).free_bytes();
       return adopt(lanes, gpu_layout(size, threads_, device_.index, gpu_free_bytes_));

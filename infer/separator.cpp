@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t kSamplesPerLane = 512 * Separator::kStepSamples;
 /// A last chunk is padded to a multiple of this, since the libraries make a plan for each new length.
 constexpr std::size_t kPaddingSamples = 16 * Separator::kStepSamples;
+/// The seconds of audio that one thread separates in a second.
+constexpr double kThreadSpeed = 150;
 
 }  // namespace
 
@@ -24,6 +26,11 @@ std::unique_ptr<Separator> make_separator(const Checkpoint& checkpoint, const st
   const DeviceChoice choice = parse_device(device);
   return (*static_cast<SeparatorFactory*>(load_symbol("neume_models", "neume_separator_factory")))(checkpoint, choice,
                                                                                                    threads);
+}
+
+std::string separation_device(const std::string& device, double audio_s, int threads) {
+  const double cpu_s = audio_s / kThreadSpeed / (threads > 0 ? threads : available_threads());
+  return parse_device(device).kind == DeviceChoice::Kind::kAuto && cpu_s < kRepaysTorchGpuS ? "cpu" : device;
 }
 
 Separation::Separation(Separator& separator, SampleSource mix)

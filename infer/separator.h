@@ -35,6 +35,9 @@ class Separator {
 /// Loads LibTorch. Throws an `Error` if the checkpoint is a transcriber's.
 std::unique_ptr<Separator> make_separator(const Checkpoint& checkpoint, const std::string& device, int threads);
 
+/// `device`, or "cpu" if it is "auto" and separating `audio_s` seconds would not repay starting a GPU.
+std::string separation_device(const std::string& device, double audio_s, int threads);
+
 /// The type of `neume_separator_factory`, the symbol through which `make_separator` reaches the models library.
 using SeparatorFactory = std::unique_ptr<Separator> (*)(const Checkpoint&, const DeviceChoice&, int threads);
 

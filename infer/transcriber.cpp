@@ -1,5 +1,6 @@
 #include "neume/transcriber.h"
 
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -72,17 +73,18 @@ struct Transcriber::State {
             .on_warning = in_turn(turn, options.on_warning),
             .should_stop = in_turn(turn, options.should_stop)};
     if (batch) job.on_error = [&](std::size_t index, const std::string& message) { take(index, {.error = message}); };
-    if (options.separate) job.filter = std::bind_front(voice_of, std::ref(loaded_separator()));
+    if (options.separate) job.filter = std::bind_front(voice_of, std::ref(separator_for(job)));
     finder.run(job, [&](std::size_t index) {
       return std::make_unique<NoteSink>(options, rules, job.frames.begin, std::bind_front(take, index));
     });
   }
 
-  Separator& loaded_separator() {
+  Separator& separator_for(const Job& job) {
+    const std::string device = separation_device(run_options.device, guess_seconds(job), run_options.threads);
     const std::scoped_lock lock(loading);
+    std::unique_ptr<Separator>& separator = separators[device];
     if (!separator) {
-      separator = make_separator(read_checkpoint(find_checkpoint(run_options.separator)), run_options.device,
-                                 run_options.threads);
+      separator = make_separator(read_checkpoint(find_checkpoint(run_options.separator)), device, run_options.threads);
     }
     return *separator;
   }
@@ -90,7 +92,7 @@ struct Transcriber::State {
   FrameFinder finder;
   RunOptions run_options;
   std::mutex loading;
-  std::unique_ptr<Separator> separator;
+  std::map<std::string, std::unique_ptr<Separator>> separators;  ///< By device.
 };
 
 Transcriber::Transcriber(const std::string& model, const RunOptions& options)

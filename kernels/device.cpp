@@ -23,7 +23,7 @@ Device::Device(int threads, int index, std::shared_ptr<void> stream)
     : pool_(std::make_shared<ThreadPool>(threads)), index_(index), stream_(std::move(stream)) {}
 
 Device Device::cpu(int threads) {
-  obey_instruction_set_variable();
+  [[maybe_unused]] static const std::string settled_before_any_kernel = instruction_set();
   return {threads, -1, nullptr};
 }
 

@@ -26,15 +26,14 @@ std::vector<std::string> instruction_sets() {
   return names;
 }
 
-std::string instruction_set() { return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()); }
-
-void obey_instruction_set_variable() {
+std::string instruction_set() {
   [[maybe_unused]] static const bool obeyed = [] {
     constexpr const char* kVariable = "NEUME_INSTRUCTION_SET";
     const char* name = std::getenv(kVariable);
     if (name != nullptr && *name != '\0') naming(kVariable, [&] { force_instruction_set(name); });
     return true;
   }();
+  return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
 }
 
 void force_instruction_set(const std::string& name) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <future>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -133,11 +132,9 @@ std::string format_page(const PageContent& content) {
                       {"notes", nlohmann::json::array()},
                       {"curveStart", content.pitch_curve.empty() ? 0 : content.pitch_curve.front().time_s},
                       {"curve", nlohmann::json::array()}};
-  auto sound = std::async(content.two_threads ? std::launch::async : std::launch::deferred,
-                          [&] { return base64_of(encode_mp3(louder, kPageRateHz)); });
   data["picture"] = picture_of(content, survey.gain);
   data["partials"] = partials_of(content);
-  data["sound"] = sound.get();
+  data["sound"] = base64_of(encode_mp3(louder, kPageRateHz));
   if (content.audit != nullptr) data["findings"] = findings_of(*content.audit);
   for (const Note& note : content.notes) data["notes"].push_back({note.onset_s, note.offset_s, note.pitch_midi});
   for (const PitchPoint& point : content.pitch_curve) data["curve"].push_back(std::lround(100 * point.pitch_midi));

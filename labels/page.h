@@ -19,7 +19,6 @@ struct PageContent {
   std::span<const Note> notes;              ///< In order of onset.
   std::span<const PitchPoint> pitch_curve;  ///< Of consecutive frames. It may be empty.
   const Audit* audit = nullptr;             ///< Of those notes, if there is one.
-  bool two_threads = false;  ///< Whether the sound is encoded while the rest is made, which takes about as long.
 };
 
 /// Throws an `Error` if a recording is a pipe, or is known to be too long for a page.

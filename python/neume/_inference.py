@@ -66,8 +66,9 @@ class Transcriber:
     ) -> Notes:
         """The notes of an audio file, or of an array at `sample_rate` Hz.
 
-        `pitch` is "score" for whole semitones in the singer's tuning, or "sung" for fractional ones. The thresholds
-        are from 0 to 1, and default to the model's. `start` and `end` are in seconds. `channel` picks one, from 0.
+        `pitch` is "score", the default, for whole semitones in the singer's tuning, or "sung" for fractional ones.
+        `onset_threshold` and `silence_threshold` are from 0 to 1, and default to the model's. `start` and `end` are in
+        seconds, and default to all of the audio. `channel` picks one, from 0; by default they are mixed.
         `progress` is called with the fraction done, from any thread; an exception from it cancels the call.
         """
         source = source_of(audio, sample_rate)

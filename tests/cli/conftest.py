@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -42,16 +43,12 @@ def encode(tune):
 @pytest.fixture(scope="session")
 def measure_memory(build_dir):
     """Runs the program, and returns the finished process and its peak memory in MB."""
-    # A child starts with the peak of its parent, so a small program stands between this one and Neume.
-    between = """import resource, subprocess, sys
-code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
-sys.exit(code)"""
+    between = Path(__file__).resolve().parents[2] / "bench" / "measure.py"
 
     def run(*arguments, **options):
-        command = [sys.executable, "-S", "-c", between, build_dir / "bin/neume", *arguments]
+        command = [sys.executable, "-S", between, build_dir / "bin/neume", *arguments]
         process = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
-        return process, float(process.stdout)
+        return process, float(process.stdout.split()[-1])
 
     return run
 

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "infer/features.h"
+#include "infer/separator.h"
 #include "kernels/level.h"
 #include "tests/infer/stand_in_model.h"
 #include "tests/kernels/backends.h"
@@ -228,10 +229,16 @@ TEST(Layouts, AGpusBatchFollowsItsFreeMemory) {
 
 TEST(Devices, AreReadFromTheirNames) {
   EXPECT_EQ(parse_device("cuda:3").index, 3);
-  EXPECT_TRUE(takes_gpu(parse_device("cuda"), 0));
-  EXPECT_FALSE(takes_gpu(parse_device("cpu"), 1e9));
-  EXPECT_FALSE(takes_gpu(parse_device("auto"), cpu_seconds({1, 10000}, 3e6, 2)));
-  EXPECT_FALSE(takes_gpu(parse_device("auto"), cpu_seconds({500, 5000000}, 3e6, 16)));
+  EXPECT_TRUE(takes_gpu(parse_device("cuda"), false));
+  EXPECT_FALSE(takes_gpu(parse_device("cpu"), true));
+  EXPECT_FALSE(takes_gpu(parse_device("auto"), false));
+  EXPECT_EQ(takes_gpu(parse_device("auto"), true), !usable_gpus().empty());
+  EXPECT_EQ(open_device(parse_device("auto"), 1).is_cuda(), !usable_gpus().empty());
+  EXPECT_LT(cpu_seconds({1, 10000}, 3e6, 2), kRepaysGpuS);
+  EXPECT_GT(cpu_seconds({500, 5000000}, 3e6, 16), kRepaysGpuS);
+  EXPECT_EQ(separation_device("auto", 240, 2), "cpu");
+  EXPECT_EQ(separation_device("auto", 36000, 2), "auto");
+  EXPECT_EQ(separation_device("cuda:1", 1, 2), "cuda:1");
   for (const char* name : {"", "gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999999999"}) {
     EXPECT_THROW(parse_device(name), UsageError) << name;
   }
