@@ -44,13 +44,13 @@ bool is_matrix(const Tensor& parameter) {
   return parameter.dim() > 1 && parameter.size(0) >= 16 && parameter.size(1) >= 16;
 }
 
-/// Takes every singular value to about 1, by Jordan's five Newton-Schulz steps.
-Tensor orthogonalise(const Tensor& matrix) {
-  if (matrix.size(0) > matrix.size(1)) return orthogonalise(matrix.t()).t();
-  Tensor result = matrix / (matrix.norm() + kEpsilon);
+/// Takes every singular value of each matrix to about 1, by Jordan's five Newton-Schulz steps.
+Tensor orthogonalise(const Tensor& matrices) {
+  if (matrices.size(1) > matrices.size(2)) return orthogonalise(matrices.mT()).mT();
+  Tensor result = matrices / (matrices.norm(2, {1, 2}, /*keepdim=*/true) + kEpsilon);
   for (int i = 0; i < 5; ++i) {
-    const Tensor gram = result.mm(result.t());
-    result = result.addmm(gram.addmm(gram, gram, -4.775, 2.0315), result, 3.4445);
+    const Tensor gram = result.bmm(result.mT());
+    result = result.baddbmm(gram.baddbmm(gram, gram, -4.775, 2.0315), result, 3.4445);
   }
   return result;
 }
@@ -148,15 +148,23 @@ void Optimiser::step_matrices(const Tensor& gradient, const Tensor& skipped) {
   const Tensor finite = torch::where(skipped > 0, mean_, gradient);
   const Tensor rate = learning_rate_ * (1 - skipped);
   std::int64_t offset = adam_values_;
-  for (const Tensor& parameter : std::span(parameters_).subspan(adam_parameters_)) {
+  // Neighbours of one shape take their step together, since a GPU spends its time on launching it.
+  for (auto first = parameters_.begin() + static_cast<std::ptrdiff_t>(adam_parameters_); first != parameters_.end();) {
+    const auto end =
+        std::find_if(first, parameters_.end(), [&](const Tensor& next) { return !next.is_same_size(*first); });
+    const std::int64_t count = end - first, spacing = first->numel() + padding_after(*first);
     const auto part = [&](const Tensor& all) {
-      return all.narrow(0, offset, parameter.numel()).view({parameter.size(0), -1});
+      return all.narrow(0, offset, count * spacing)
+          .view({count, -1})
+          .narrow(1, 0, first->numel())
+          .unflatten(1, {first->size(0), -1});
     };
     const Tensor mean = part(mean_).lerp_(part(finite), 1 - kMuonMomentum);
-    const double size = kMuonStepSize * std::sqrt(std::max(mean.size(0), mean.size(1)));
+    const double size = kMuonStepSize * std::sqrt(std::max(mean.size(1), mean.size(2)));
     const Tensor direction = orthogonalise(part(finite).lerp(mean, kMuonMomentum));
     part(values_).sub_(rate * (size * direction + options_.weight_decay * part(values_)));
-    offset += parameter.numel() + padding_after(parameter);
+    offset += count * spacing;
+    first = end;
   }
 }
 

@@ -46,6 +46,19 @@ TEST(OptimiserTest, MuonLevelsTheSingularValuesOfAStep) {
   EXPECT_TRUE(step.equal(step.diagonal().diag()));
 }
 
+TEST(OptimiserTest, MuonKeepsMatricesOfOneShapeApart) {
+  torch::nn::Module network;
+  const torch::Tensor first = network.register_parameter("first", torch::zeros({25, 25}));
+  const torch::Tensor second = network.register_parameter("second", torch::zeros({25, 25}));
+  const torch::Tensor bias = network.register_parameter("bias", torch::zeros({25}));
+  Optimiser optimiser(network, {.optimiser = OptimiserKind::kMuon, .learning_rate = 1});
+  optimiser.schedule(0);
+  optimiser.accumulate((first.diagonal() - 1000 * second.diagonal() + bias).sum());
+  optimiser.step();
+  EXPECT_TRUE(second.allclose(0.95 * torch::eye(25), 0, 0.3));
+  EXPECT_TRUE(first.allclose(-second, 0, 1e-4));
+}
+
 TEST(OptimiserTest, AStepThatIsNotFiniteLeavesWeightsAndStatisticsAlone) {
   for (const OptimiserKind kind : {OptimiserKind::kAdam, OptimiserKind::kMuon}) {
     torch::manual_seed(1);
