@@ -82,7 +82,10 @@ struct Float32 : FloatSums<Float32> {
     });
   }
 
-  static HWY_INLINE Sum multiply_add(Floats input, Floats weights, Sum sum) { return hn::MulAdd(input, weights, sum); }
+  template <class Vector>
+  static HWY_INLINE Vector multiply_add(Vector input, Vector weights, Vector sum) {
+    return hn::MulAdd(input, weights, sum);
+  }
 };
 
 struct Bfloat16 : FloatSums<Bfloat16> {
@@ -95,14 +98,17 @@ struct Bfloat16 : FloatSums<Bfloat16> {
     });
   }
 
-  static HWY_INLINE Sum multiply_add(Floats input, Floats weights, Sum sum) {
-    const auto inputs = hn::BitCast(kHalves, input);
-    const auto pairs = hn::BitCast(kHalves, weights);
+  template <class Vector>
+  static HWY_INLINE Vector multiply_add(Vector input, Vector weights, Vector sum) {
+    constexpr hn::DFromV<Vector> kTag;
+    constexpr hn::Repartition<hwy::bfloat16_t, decltype(kTag)> kPairs;
+    const auto inputs = hn::BitCast(kPairs, input);
+    const auto pairs = hn::BitCast(kPairs, weights);
     if constexpr (HWY_NATIVE_DOT_BF16) {
-      Floats untouched = hn::Zero(kFloat);  // The native instructions add both products of a pair to the first sum.
-      return hn::ReorderWidenMulAccumulate(kFloat, inputs, pairs, sum, untouched);
+      Vector untouched = hn::Zero(kTag);  // The native instructions add both products of a pair to the first sum.
+      return hn::ReorderWidenMulAccumulate(kTag, inputs, pairs, sum, untouched);
     }
-    return hn::Add(sum, hn::WidenMulPairwiseAdd(kFloat, inputs, pairs));
+    return hn::Add(sum, hn::WidenMulPairwiseAdd(kTag, inputs, pairs));
   }
 };
 

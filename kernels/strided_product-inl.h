@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace neume::cpu::HWY_NAMESPACE {
 
 /// Computes `kColumns` columns from `column` on, and the rows from `row` on: in tiles of `kRows`, then in smaller ones.
-template <std::size_t kColumns, std::size_t kRows>
+template <class Math, std::size_t kColumns, std::size_t kRows>
 HWY_NOINLINE void multiply_columns(const StridedProduct& product, std::size_t column, std::size_t row) {
   constexpr hn::CappedTag<float, kColumns> kTag;
   constexpr std::size_t kWidth = hn::MaxLanes(kTag);
@@ -39,7 +39,8 @@ HWY_NOINLINE void multiply_columns(const StridedProduct& product, std::size_t co
           const auto scalar = hn::Set(kTag, scalars[r * left.across]);
           NEUME_UNROLL
           for (std::size_t v = 0; v < kVectors; ++v) {
-            sums[r * kVectors + v] = hn::MulAdd(scalar, hn::LoadU(kTag, vectors + v * kWidth), sums[r * kVectors + v]);
+            sums[r * kVectors + v] =
+                Math::multiply_add(scalar, hn::LoadU(kTag, vectors + v * kWidth), sums[r * kVectors + v]);
           }
         }
       }
@@ -51,15 +52,36 @@ HWY_NOINLINE void multiply_columns(const StridedProduct& product, std::size_t co
     }
   }
   if constexpr (kRows > 1) {
-    if (row < product.rows) multiply_columns<kColumns, (kRows > 4 ? 4 : kRows / 2)>(product, column, row);
+    if (row < product.rows) multiply_columns<Math, kColumns, (kRows > 4 ? kRows - 4 : kRows / 2)>(product, column, row);
   }
 }
 
-inline void multiply_strided(const StridedProduct& product) {
-  constexpr std::size_t kRows = HWY_MIN(8, Float32::kMaxSums * kLanes / kPanel);
+template <class Math>
+void multiply_strided(const StridedProduct& product) {
+  constexpr std::size_t kRows = HWY_MIN(4 + 4 * Math::kInputsPerStep, Math::kMaxSums * kLanes / kPanel);
   std::size_t column = 0;
-  for (; column + kPanel <= product.columns; column += kPanel) multiply_columns<kPanel, kRows>(product, column, 0);
-  if (column < product.columns) multiply_columns<kPanel / 2, kRows>(product, column, 0);
+  for (; column + kPanel <= product.columns; column += kPanel)
+    multiply_columns<Math, kPanel, kRows>(product, column, 0);
+  if (column < product.columns) multiply_columns<Math, kPanel / 2, kRows>(product, column, 0);
+}
+
+inline void pair_neighbours(const float* values, std::size_t count, float* words) {
+  for_each_gated(values, nullptr, count, [&](std::size_t i, Floats low, Floats high) HWY_ATTR {
+    store_up_to(hn::BitCast(kFloat, hn::OrderedDemote2To(Bfloat16::kHalves, low, high)), words + i / 2,
+                (count - i) / 2);
+  });
+}
+
+inline void pair_across(const float* first, const float* second, std::size_t count, float* words) {
+  constexpr hn::RebindToUnsigned<FloatTag> kBits;
+  const auto rounded = [&](const float* values, std::size_t i) HWY_ATTR {
+    return hn::Add(hn::BitCast(kBits, load_up_to(values + i, count - i)), hn::Set(kBits, 0x8000));
+  };
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    auto pairs = hn::ShiftRight<16>(rounded(first, i));
+    if (second != nullptr) pairs = hn::OrAnd(pairs, rounded(second, i), hn::Set(kBits, 0xffff0000));
+    store_up_to(hn::BitCast(kFloat, pairs), words + i, count - i);
+  }
 }
 
 }  // namespace neume::cpu::HWY_NAMESPACE

@@ -56,12 +56,16 @@ struct Normalisation {
 
 void run_layer(const Normalisation& layer, Pass pass, const Workers& workers);
 
+/// Whether the instruction set in use multiplies bf16 faster than floats.
+bool cpu_has_bf16();
+
 /// A convolution with no stride or bias, whose zeros of padding keep the size of its [clips, frames, bins, channels].
 struct SameSizeConvolution {
   std::size_t frames = 0, bins = 0, inputs = 0, outputs = 0;
   std::size_t frame_taps = 1, dilation = 1;
   std::size_t past_frames = 0;  ///< How far before an output its first tap lies.
   std::size_t bin_taps = 1;     ///< Odd, and centred.
+  bool in_bf16 = false;         ///< Whether the factors of its products are rounded to bf16.
   Operand input, output;
   Operand weights;  ///< [outputs, inputs, frame_taps, bin_taps]
 };

@@ -12,9 +12,18 @@ HWY_BEFORE_NAMESPACE();
 namespace neume::cpu::HWY_NAMESPACE {
 
 const TrainingSteps* steps_of_target() {
-  static constexpr TrainingSteps kSteps{multiply_strided,  add_moments,   activate,
-                                        activate_backward, norm_backward, filter_windows,
-                                        correlate_windows, sum_windows,   scale_windows};
+  static constexpr TrainingSteps kSteps{multiply_strided<Float32>,
+                                        multiply_strided<Bfloat16>,
+                                        pair_neighbours,
+                                        pair_across,
+                                        add_moments,
+                                        activate,
+                                        activate_backward,
+                                        norm_backward,
+                                        filter_windows,
+                                        correlate_windows,
+                                        sum_windows,
+                                        scale_windows};
   return &kSteps;
 }
 

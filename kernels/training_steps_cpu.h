@@ -58,6 +58,12 @@ struct Windows {
 
 struct TrainingSteps {
   void (*multiply)(const StridedProduct& product);
+  /// The same, where each value of both factors is a word of two bf16 values, and both of their products are added.
+  void (*multiply_pairs)(const StridedProduct& product);
+  /// words[i] = {values[2 i], values[2 i + 1]}, for an even `count` of values.
+  void (*pair_neighbours)(const float* values, std::size_t count, float* words);
+  /// words[i] = {first[i], second[i]}. A null `second` stands for zeros.
+  void (*pair_across)(const float* first, const float* second, std::size_t count, float* words);
 
   /// Adds each channel's sums of x - pivot and of its square to `sums` [2, channels].
   void (*add_moments)(Extent extent, const float* x, const float* pivot, double* sums);

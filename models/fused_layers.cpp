@@ -1,6 +1,7 @@
 #include "models/fused_layers.h"
 
 #include "models/norm_op.h"
+#include "models/torch_device.h"
 
 namespace neume {
 namespace {
@@ -13,6 +14,8 @@ Tensor channels_to_end(const Tensor& maps) { return maps.permute({0, 2, 3, 1}); 
 Tensor channels_from_end(const Tensor& maps) { return maps.permute({0, 3, 1, 2}); }
 
 bool fills_vectors(std::int64_t channels) { return channels % std::int64_t{kTrainedChannelMultiple} == 0; }
+
+bool trains_in_bf16(const Tensor& maps) { return trains_fused(maps) && MixedPrecision::is_on() && cpu_has_bf16(); }
 
 Tensor normalise_plainly(const Tensor& maps, torch::nn::BatchNorm2d& norm, Activation activation) {
   Tensor normed = norm(maps.contiguous(torch::MemoryFormat::ChannelsLast));
@@ -43,9 +46,15 @@ Tensor normalise(const Tensor& maps, torch::nn::BatchNorm2d& norm, Activation ac
   return channels_from_end(run_op(normalisation_op(channels_to_end(maps), norm, activation, added, run))[0]);
 }
 
+Tensor in_training_precision(const Tensor& maps, const std::function<Tensor(const Tensor&)>& layer) {
+  if (!trains_in_bf16(maps)) return layer(maps);
+  const MixedPrecision precision(torch::kBFloat16, true, torch::kCPU);
+  return layer(maps).to(torch::kFloat);
+}
+
 Tensor convolve_maps(const Tensor& maps, torch::nn::Conv2d& convolution) {
   const auto& options = convolution->options;
-  if (*options.stride() != std::array<std::int64_t, 2>{1, 1}) return convolution(maps);
+  if (*options.stride() != std::array<std::int64_t, 2>{1, 1}) return in_training_precision(maps, convolution);
   const auto padding = *std::get<torch::ExpandingArray<2>>(options.padding());
   const auto [frame_taps, bin_taps] = *options.kernel_size();
   const auto [dilation, bin_dilation] = *options.dilation();
@@ -58,7 +67,9 @@ Tensor convolve_maps(const Tensor& maps, torch::nn::Conv2d& convolution) {
     return output.size(2) > maps.size(2) ? output.narrow(2, 0, maps.size(2)) : output;
   }
   if (frame_taps * bin_taps == 1) {
-    return channels_from_end(torch::linear(channels_to_end(maps), convolution->weight.flatten(1)));
+    return in_training_precision(maps, [&](const Tensor& input) {
+      return channels_from_end(torch::linear(channels_to_end(input), convolution->weight.flatten(1)));
+    });
   }
   const auto count = [](std::int64_t value) { return static_cast<std::size_t>(value); };
   const SameSizeConvolution shape{.frames = count(maps.size(2)),
@@ -68,7 +79,8 @@ Tensor convolve_maps(const Tensor& maps, torch::nn::Conv2d& convolution) {
                                   .frame_taps = count(frame_taps),
                                   .dilation = count(dilation),
                                   .past_frames = count(padding[0]),
-                                  .bin_taps = count(bin_taps)};
+                                  .bin_taps = count(bin_taps),
+                                  .in_bf16 = trains_in_bf16(maps)};
   const auto run = [shape](const KernelCall& call) {
     SameSizeConvolution layer = shape;
     layer.input = call.inputs[0];

@@ -23,6 +23,11 @@ class PlainLayers {
 torch::Tensor normalise(const torch::Tensor& maps, torch::nn::BatchNorm2d& norm, Activation activation,
                         const torch::Tensor& residual = {});
 
+/// `layer(maps)`, whose products are in bf16 under `MixedPrecision` where `trains_fused` and the processor has bf16. So
+/// are those of `convolve_maps`.
+torch::Tensor in_training_precision(const torch::Tensor& maps,
+                                    const std::function<torch::Tensor(const torch::Tensor&)>& layer);
+
 /// `convolution(maps)`, on any device. If it has no stride, the rows past the height of `maps` are cut off, so padding
 /// as wide as the filter's reach gives a layer that reads only the past.
 torch::Tensor convolve_maps(const torch::Tensor& maps, torch::nn::Conv2d& convolution);

@@ -85,7 +85,7 @@ class UNetLayer : public nn::Module {
     if constexpr (std::is_same_v<Convolution, nn::Conv2d>) {
       return normalise(convolve_maps(maps, convolution_), norm_, Activation::kRelu, residual);
     } else {
-      return normalise(convolution_(maps), norm_, Activation::kRelu, residual);
+      return normalise(in_training_precision(maps, convolution_), norm_, Activation::kRelu, residual);
     }
   }
 

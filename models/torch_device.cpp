@@ -34,14 +34,16 @@ OnDevice::OnDevice(const Device& device) {
   }
 }
 
-MixedPrecision::MixedPrecision(torch::Dtype type, bool enabled)
-    : was_enabled_(at::autocast::is_autocast_enabled(torch::kCUDA)) {
+MixedPrecision::MixedPrecision(torch::Dtype type, bool enabled, c10::DeviceType device)
+    : device_(device), was_enabled_(at::autocast::is_autocast_enabled(device)) {
   at::autocast::set_autocast_cache_enabled(false);  // Cached casts would go stale inside a CUDA graph.
-  at::autocast::set_autocast_dtype(torch::kCUDA, type);
-  at::autocast::set_autocast_enabled(torch::kCUDA, enabled);
+  at::autocast::set_autocast_dtype(device, type);
+  at::autocast::set_autocast_enabled(device, enabled);
 }
 
-MixedPrecision::~MixedPrecision() { at::autocast::set_autocast_enabled(torch::kCUDA, was_enabled_); }
+MixedPrecision::~MixedPrecision() { at::autocast::set_autocast_enabled(device_, was_enabled_); }
+
+bool MixedPrecision::is_on() { return at::autocast::is_autocast_enabled(torch::kCUDA); }
 
 std::function<void()> record_tensor_work([[maybe_unused]] const Device& device, std::function<void()> work) {
   if constexpr (kTorchHasCuda) {

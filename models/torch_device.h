@@ -38,15 +38,19 @@ class OnDevice {
   c10::OptionalStreamGuard stream_;
 };
 
-/// While it lives, this thread's convolutions and matrix products on a GPU take 16-bit `type`.
+/// While it lives, this thread's convolutions and matrix products in LibTorch take 16-bit `type` on `device`.
 class MixedPrecision {
  public:
-  explicit MixedPrecision(torch::Dtype type, bool enabled = true);
+  explicit MixedPrecision(torch::Dtype type, bool enabled = true, c10::DeviceType device = torch::kCUDA);
   MixedPrecision(const MixedPrecision&) = delete;
   MixedPrecision& operator=(const MixedPrecision&) = delete;
   ~MixedPrecision();
 
+  /// For a GPU, which is how a network is asked for mixed precision on any device.
+  static bool is_on();
+
  private:
+  c10::DeviceType device_;
   bool was_enabled_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/failures.h"
 #include "infer/device_choice.h"
+#include "infer/frame_finder.h"
 #include "infer/separator.h"
 #include "infer/unvoiced.h"
 #include "train/set_config.h"
@@ -76,6 +77,7 @@ void read_train(Section& section, TrainOptions& train) {
   section.read("parts", train.parts, 0, 4096);
   section.read("frames", train.frames, 1, 8192);
   section.read("optimiser", train.optimiser, kOptimisers);
+  section.read("precision", train.force_fp32, kForcesFp32);
   section.read("learning_rate", train.learning_rate, 0, 10);
   section.read("schedule", train.schedule, kSchedules);
   section.read("warmup_steps", train.warmup_steps, 0);

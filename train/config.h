@@ -94,6 +94,7 @@ struct TrainOptions {
   int parts = 0;   ///< That a batch is cut into. With 0, one for each process.
   int frames = 1;  ///< The frames of a crop that get a loss.
   OptimiserKind optimiser = OptimiserKind::kAdam;
+  bool force_fp32 = false;  ///< Otherwise products take the fastest precision that the device has.
   double learning_rate = 1e-4;
   Schedule schedule = Schedule::kConstant;
   int warmup_steps = 0;

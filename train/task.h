@@ -58,7 +58,7 @@ class TaskOf : public Task {
 
   /// Runs the network in the precision of training.
   auto predict(const torch::Tensor& input) {
-    const MixedPrecision precision(torch::kBFloat16);
+    const MixedPrecision precision(torch::kBFloat16, !config_.train.force_fp32);
     return network_->forward(input);
   }
 

@@ -197,7 +197,8 @@ std::string train_from(RunState state, const Config& config, Team& team, const R
   keep_freed_memory();
   const Device device = open_own_device(config, team);
   const OnDevice on_device(device);
-  at::globalContext().setAllowTF32CuBLAS(device.is_cuda());
+  at::globalContext().setAllowTF32CuBLAS(device.is_cuda() && !config.train.force_fp32);
+  at::globalContext().setAllowTF32CuDNN(!config.train.force_fp32);
   // The leader goes first, and so fills the store for all.
   if (!team.leads()) team.meet();
   seed_draw(config.seed, -1);

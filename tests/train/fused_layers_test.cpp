@@ -148,6 +148,8 @@ TEST(FusedLayers, ConvolveAsLibTorchDoes) {
                    [=](const torch::Tensor& maps) mutable { return convolve_maps(maps, layer); }};
     };
     expect_as_plain(make, 1e-5);
+    const MixedPrecision precision(torch::kBFloat16);
+    expect_as_plain(make, 5e-3);
   }
 }
 
