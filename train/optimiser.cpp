@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/training_layers.h"
 #include "models/weights.h"
 
 namespace neume {
@@ -45,14 +46,14 @@ bool is_matrix(const Tensor& parameter) {
 }
 
 /// Takes every singular value of each matrix to about 1, by Jordan's five Newton-Schulz steps.
-Tensor orthogonalise(const Tensor& matrices) {
-  if (matrices.size(1) > matrices.size(2)) return orthogonalise(matrices.mT()).mT();
-  Tensor result = matrices / (matrices.norm(2, {1, 2}, /*keepdim=*/true) + kEpsilon);
+Tensor orthogonalise(const Tensor& matrices, torch::Dtype type) {
+  if (matrices.size(1) > matrices.size(2)) return orthogonalise(matrices.mT(), type).mT();
+  Tensor result = (matrices / (matrices.norm(2, {1, 2}, /*keepdim=*/true) + kEpsilon)).to(type);
   for (int i = 0; i < 5; ++i) {
     const Tensor gram = result.bmm(result.mT());
     result = result.baddbmm(gram.baddbmm(gram, gram, -4.775, 2.0315), result, 3.4445);
   }
-  return result;
+  return result.to(torch::kFloat);
 }
 
 /// The share of the learning rate that is left when a share of the steps is `done`.
@@ -147,6 +148,7 @@ void Optimiser::step_matrices(const Tensor& gradient, const Tensor& skipped) {
   const torch::NoGradGuard no_gradients;
   const Tensor finite = torch::where(skipped > 0, mean_, gradient);
   const Tensor rate = learning_rate_ * (1 - skipped);
+  const auto type = !options_.force_fp32 && gradient.is_cpu() && cpu_has_bf16() ? torch::kBFloat16 : torch::kFloat;
   std::int64_t offset = adam_values_;
   // Neighbours of one shape take their step together, since a GPU spends its time on launching it.
   for (auto first = parameters_.begin() + static_cast<std::ptrdiff_t>(adam_parameters_); first != parameters_.end();) {
@@ -161,7 +163,7 @@ void Optimiser::step_matrices(const Tensor& gradient, const Tensor& skipped) {
     };
     const Tensor mean = part(mean_).lerp_(part(finite), 1 - kMuonMomentum);
     const double size = kMuonStepSize * std::sqrt(std::max(mean.size(1), mean.size(2)));
-    const Tensor direction = orthogonalise(part(finite).lerp(mean, kMuonMomentum));
+    const Tensor direction = orthogonalise(part(finite).lerp(mean, kMuonMomentum), type);
     part(values_).sub_(rate * (size * direction + options_.weight_decay * part(values_)));
     offset += count * spacing;
     first = end;
