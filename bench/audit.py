@@ -134,6 +134,14 @@ def shift_errors_s(program: Path, songs: list[Song], seeds: int) -> list[float]:
     return errors
 
 
+def print_planted(name: str, total: Counter[str], found: Counter[str]) -> None:
+    faults = sorted(set(total) - {"untouched"})
+    share = sum(found[fault] for fault in faults) / sum(total[fault] for fault in faults)
+    kinds = ", ".join(f"{fault} {found[fault]}/{total[fault]}" for fault in faults)
+    changed = found["untouched"] / total["untouched"]
+    print(f"{name}: found {share:.1%} ({kinds}); untouched notes changed {changed:.2%}")
+
+
 def print_lists(program: Path, maps: Path) -> None:
     estimates: list[str | Path] = ["--estimate", maps / "cnn", "--estimate", maps / "google"]
     for method, given in (("slope", estimates), ("slope", []), ("paper", estimates)):
@@ -164,7 +172,9 @@ def print_speed(program: Path, audio: Path, notes: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.audit", description=__doc__)
     parser.add_argument("check", choices=("lists", "planted", "shifts", "speed"))
-    parser.add_argument("--sets", default="ssvd,pjs,nit,mir-st500", help="for planted and shifts; maps is one too")
+    parser.add_argument(
+        "--sets", default="ssvd,pjs,nit,singreal,mir-st500", help="for planted and shifts; maps is one too"
+    )
     parser.add_argument("--seeds", type=int, default=3, help="how often each song is used")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     arguments = parser.parse_args()
@@ -173,15 +183,19 @@ def main() -> None:
         return print_lists(program, data / "maps")
     if arguments.check == "speed":
         return print_speed(program, data / "maps/audio/mz_311_1.flac", data / "maps/original/mz_311_1.txt")
+    all_notes: Counter[str] = Counter()
+    all_found: Counter[str] = Counter()
     for name in arguments.sets.split(","):
         if arguments.check == "shifts":
             errors = shift_errors_s(program, read_set(data, name), arguments.seeds)
             print(f"{name}: {sum(e <= 0.02 for e in errors)} of {len(errors)} within 20 ms; worst {max(errors):.3f} s")
             continue
         total, found = find_planted(program, read_set(data, name), arguments.seeds)
-        changed = found.pop("untouched") / total.pop("untouched")
-        kinds = ", ".join(f"{fault} {found[fault]}/{total[fault]}" for fault in sorted(total))
-        print(f"{name}: found {found.total() / total.total():.1%} ({kinds}); untouched notes changed {changed:.2%}")
+        print_planted(name, total, found)
+        all_notes += total
+        all_found += found
+    if all_notes:
+        print_planted("all", all_notes, all_found)
 
 
 if __name__ == "__main__":

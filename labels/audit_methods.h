@@ -37,6 +37,8 @@ bool deviates_by_paper(Spectrum& spectrum, const Note& note);
 
 /// Finds all but slow starts. The notes have been moved to fit the frames.
 std::vector<Verdict> judge_by_voice(std::span<const Frame> frames, std::span<const Note> notes);
+/// That method's test of whether each note is in place, deviated or unsung.
+std::vector<Verdict> judge_starts(std::span<const Frame> frames, std::span<const Note> notes);
 /// The share of the notes whose pitch class is sung for most of their length.
 double sung_share(std::span<const Frame> frames, std::span<const Note> notes);
 

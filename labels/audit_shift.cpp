@@ -15,8 +15,8 @@ namespace {
 std::vector<float> rises_of(Spectrum& spectrum, double pitch_midi, std::ptrdiff_t first_step, std::ptrdiff_t steps) {
   // A sudden start then shows this share of a window too early.
   constexpr double kLead = 0.12;
-  // A synthesiser's partials are there at once, and a piano's take about 15 ms to build up.
-  constexpr double kBuildUpS = 0.008;
+  // A piano's partials take about this long to build up. A synthesiser's, which are there at once, seem as much early.
+  constexpr double kBuildUpS = 0.016;
   const double first_s = (static_cast<double>(first_step) - 0.5) * ShiftVotes::kStepS + kBuildUpS;
   std::vector<float> values(steps + 1);
   spectrum.read(pitch_midi, first_s - kLead * Spectrum::window_s(pitch_midi), ShiftVotes::kStepS, values);

@@ -16,6 +16,8 @@ inline constexpr double kOnsetToleranceS = Tolerances{}.onset_s;
 
 inline double hertz_of(double pitch_midi) { return 440 * std::exp2((pitch_midi - 69) / 12); }
 
+inline double length_of(const Note& note) { return note.offset_s - note.onset_s; }
+
 inline std::vector<Note> moved_by(std::span<const Note> notes, double shift_s) {
   std::vector<Note> moved(notes.begin(), notes.end());
   for (Note& note : moved) {

@@ -34,6 +34,17 @@ def test_each_fault_is_listed_in_the_papers_columns_and_corrected(neume, tune, t
     assert rows(tmp_path / "corrected.tsv") == [*right[:3], [*deviated[3:], right[3][2]], *right[4:]]
 
 
+def test_a_repeated_label_goes_a_mispitched_one_stays_and_a_late_boundary_is_found(neume, tune, tune_labels, tmp_path):
+    notes = rows(tune_labels)
+    notes[5][2] += 3
+    notes[8][1] = notes[9][0] = notes[9][0] + 0.11
+    repeat = [notes[2][0] + 0.001, *notes[2][1:]]
+    neume("labels", "audit", tune, write(tmp_path / "labels.tsv", [*notes, repeat]), "-o", tmp_path)
+    assert rows(tmp_path / "unplayed.tsv") == [repeat]
+    [deviated] = rows(tmp_path / "deviated.tsv")
+    assert deviated[3] == pytest.approx(rows(tune_labels)[9][0], abs=0.03)
+
+
 def test_a_shift_and_an_octave_are_corrected_unless_declined(neume, tune, tune_labels, tmp_path):
     labels = write(tmp_path / "labels.tsv", np.round(np.array(rows(tune_labels)) + [0.7, 0.7, 12], 6))
     assert " s late" in neume("labels", "audit", tune, labels, "-o", tmp_path / "a").stdout
