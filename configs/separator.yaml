@@ -39,13 +39,14 @@ augment:
   mute_chance: 0.03
 
 train:
-  steps: 1400
+  steps: 20000
   batch: 8
   frames: 64
-  learning_rate: 2.0e-3
+  optimiser: muon
+  learning_rate: 3.0e-3
   schedule: linear
   warmup_steps: 30
   weight_decay: 0.05
   clip_norm: 5
-  save_every: 200
-  validate: false
+  dropout: 0.05
+  save_every: 4000
