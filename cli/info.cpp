@@ -10,7 +10,7 @@
 namespace neume::cli {
 namespace {
 
-void line(std::string_view label, std::string_view text) { print(fmt::format("{:<14}{}\n", label, text)); }
+void line(std::string_view label, std::string_view text) { print(fmt::format("{:<15} {}\n", label, text)); }
 
 int info() {
   line("neume", version());

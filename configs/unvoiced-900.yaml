@@ -1,9 +1,9 @@
 # The classifier on 900 clips of MIR-1K, tested on the other 100, as in Wang and Jang's paper. They do not list their
-# clips; these were drawn at random from all but the two singers who validate unvoiced.yaml. On those two, that
-# recipe overfits after 30,000 steps, so this one has more decay and dropout.
+# clips; these were drawn at random from all but the two singers who validate unvoiced.yaml.
 extends: unvoiced.yaml
 
 sets:
+  mir1k-separated: null
   mir1k:
     splits:
       valid: []
@@ -22,6 +22,4 @@ sets:
         yifen_2_10, yifen_2_12, yifen_3_04, yifen_4_04, yifen_5_02, yifen_5_03, yifen_5_07, yifen_5_08]
 
 train:
-  weight_decay: 0.4
-  dropout: 0.2
   tune_on: train

@@ -1,26 +1,26 @@
-# The shipped `unvoiced`: Wang and Jang's classifier, with MIR-1K split by singer. docs/adjusting.md describes it.
+# The shipped `unvoiced`: a convolutional classifier, which also hears the voices as a separator leaves them.
+extends: unvoiced-paper.yaml
+
 model:
-  architecture: unvoiced
+  settings: {channels: 32}
 
 sets:
-  mir1k:
+  mir1k: {weight: 3}
+  mir1k-separated:
     audio: ${NEUME_DATA}/mir1k/Wavfile/{id}.opus
     unvoiced: ${NEUME_DATA}/mir1k/UnvoicedFrameLabel/{id}.unv
-    channel: 1
+    separate: {model: separator}
     splits:
-      valid: [bug_*, tammy_*]
-      test: [annar_*, bobon_*, heycat_*, stool_*]
+      test: [annar_*, bobon_*, heycat_*, stool_*, bug_*, tammy_*]
+    weight: 1
 
-augment:
-  gain_db: [-12, 3]
-  equaliser_db: 2
-
+# It overfits if it goes on for longer.
 train:
-  steps: 50000
-  batch: 50
-  learning_rate: 7.0e-4
-  schedule: linear
-  weight_decay: 0.1
-  dropout: 0.1
-  log_every: 1000
-  tune_on: valid
+  steps: 1400
+  batch: 16
+  frames: 96
+  optimiser: muon
+  learning_rate: 4.0e-3
+  warmup_steps: 30
+  average: 0.995
+  log_every: 100

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/grid.h"
 #include "infer/harmonic_plan.h"
-#include "models/fused_layers.h"
+#include "models/frame_layer.h"
 #include "models/network.h"
 
 namespace neume {
@@ -11,31 +11,6 @@ namespace {
 
 namespace nn = torch::nn;
 using torch::Tensor;
-
-/// Convolution, batch norm and ReLU on [clips, frames, bins, channels].
-class Layer : public nn::Module {
- public:
-  explicit Layer(const HarmonicLayer& plan) {
-    const auto& offsets = plan.row_offsets;
-    const auto options = nn::Conv2dOptions(plan.inputs, plan.outputs, {std::ssize(offsets), plan.bin_taps})
-                             .dilation({offsets.size() > 1 ? offsets[1] - offsets[0] : 1, 1})
-                             .padding(torch::ExpandingArray<2>({-offsets.front(), plan.bin_taps / 2}))
-                             .bias(false);
-    convolution_ = register_module("conv", nn::Conv2d(options));
-    norm_ = register_module("bn", nn::BatchNorm2d(plan.outputs));
-  }
-
-  Tensor forward(const Tensor& input_BTFC, bool adds_input = false) {
-    const Tensor input_BCTF = input_BTFC.permute({0, 3, 1, 2});
-    // A layer that reads only the past is padded at both ends all the same, and its last rows are cut off.
-    const Tensor maps_BCTF = convolve_maps(input_BCTF, convolution_);
-    return normalise(maps_BCTF, norm_, Activation::kRelu, adds_input ? input_BCTF : Tensor()).permute({0, 2, 3, 1});
-  }
-
- private:
-  nn::Conv2d convolution_ = nullptr;
-  nn::BatchNorm2d norm_ = nullptr;
-};
 
 /// result[clip, frame, k, ...] = values[clip, frame + offsets[k], ...], with zeros past either end.
 Tensor neighbours(const Tensor& values_BTX, const std::vector<int>& offsets) {
@@ -62,8 +37,8 @@ class Harmonic final : public Network {
         stack_sources_(register_buffer("stack_sources", stack_sources(plan_.stack))),
         pitch_layers_(add_layers("pitch", plan_.pitch_layers)),
         readout_(register_module("readout", nn::Linear(nn::LinearOptions(plan_.follow.channels, 1).bias(false)))),
-        from_pitch_(register_module("from_pitch", std::make_shared<Layer>(plan_.from_pitch))),
-        from_spectrum_(register_module("from_spectrum", std::make_shared<Layer>(plan_.from_spectrum))),
+        from_pitch_(register_module("from_pitch", std::make_shared<FrameLayer>(plan_.from_pitch))),
+        from_spectrum_(register_module("from_spectrum", std::make_shared<FrameLayer>(plan_.from_spectrum))),
         time_layers_(add_layers("time", plan_.time_layers)),
         output_(register_module("output", nn::Linear(plan_.from_pitch.outputs, 2))) {}
 
@@ -100,12 +75,13 @@ class Harmonic final : public Network {
     return torch::tensor(sources);
   }
 
-  std::vector<std::shared_ptr<Layer>> add_layers(const std::string& name, const std::vector<HarmonicLayer>& plans) {
+  std::vector<std::shared_ptr<FrameLayer>> add_layers(const std::string& name,
+                                                      const std::vector<HarmonicLayer>& plans) {
     const auto group = register_module(name, std::make_shared<nn::Module>());
-    std::vector<std::shared_ptr<Layer>> layers;
+    std::vector<std::shared_ptr<FrameLayer>> layers;
     layers.reserve(plans.size());
     for (const auto& plan : plans) {
-      layers.push_back(group->register_module(std::to_string(layers.size()), std::make_shared<Layer>(plan)));
+      layers.push_back(group->register_module(std::to_string(layers.size()), std::make_shared<FrameLayer>(plan)));
     }
     return layers;
   }
@@ -134,10 +110,10 @@ class Harmonic final : public Network {
 
   HarmonicPlan plan_;
   Tensor stack_sources_;
-  std::vector<std::shared_ptr<Layer>> pitch_layers_;
+  std::vector<std::shared_ptr<FrameLayer>> pitch_layers_;
   nn::Linear readout_;
-  std::shared_ptr<Layer> from_pitch_, from_spectrum_;
-  std::vector<std::shared_ptr<Layer>> time_layers_;
+  std::shared_ptr<FrameLayer> from_pitch_, from_spectrum_;
+  std::vector<std::shared_ptr<FrameLayer>> time_layers_;
   nn::Linear output_;
 };
 

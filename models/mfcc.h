@@ -1,12 +1,11 @@
 #pragma once
 
-#include "audio/sample_source.h"
-#include "models/torch.h"
+#include "models/mel.h"
 
-/// Mel-frequency cepstral coefficients, as tensor code that serves both devices: on a GPU its transform is cuFFT.
+/// Mel-frequency cepstral coefficients.
 namespace neume {
 
-inline constexpr std::int64_t kMelBands = 128;
+inline constexpr MelOptions kMfccMel{.window_samples = 512, .hop_samples = 320, .bands = 128};
 inline constexpr std::int64_t kCepstra = 20;
 /// The coefficients, their deltas, and their delta-deltas.
 inline constexpr std::int64_t kMfccFeatures = 3 * kCepstra;
@@ -16,7 +15,7 @@ inline constexpr std::int64_t kMfccFeatures = 3 * kCepstra;
 /// Under nine frames, the deltas are zeros. The mel bands of the whole recording are held, at 92 MB an hour.
 torch::Tensor mfcc_features(const SampleSource& samples, int rate_hz, torch::Device device);
 
-/// From the decibels of the mel bands to the coefficients: [kMelBands, kCepstra], on the CPU.
+/// From the decibels of the mel bands to the coefficients: [bands, kCepstra], on the CPU.
 torch::Tensor cepstral_basis();
 
 }  // namespace neume

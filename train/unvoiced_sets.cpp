@@ -5,9 +5,7 @@
 #include "audio/reader.h"
 #include "base/progress.h"
 #include "infer/unvoiced.h"
-#include "models/mfcc.h"
 #include "models/torch_device.h"
-#include "models/unvoiced.h"
 #include "train/separated_sets.h"
 
 namespace neume {
@@ -37,7 +35,8 @@ nlohmann::ordered_json unvoiced_score_as_json(const UnvoicedScore& score) {
 
 }  // namespace
 
-void read_unvoiced_clips(const Config& config, const DataSet& set, Split split, std::vector<UnvoicedClip>& clips) {
+void read_unvoiced_clips(const UnvoicedModule& reader, const Config& config, const DataSet& set, Split split,
+                         std::vector<UnvoicedClip>& clips) {
   double bytes = 0;
   for (const UnvoicedClip& clip : clips) bytes += static_cast<double>(clip.features_TF.nbytes());
   Progress progress(set.name);
@@ -46,14 +45,15 @@ void read_unvoiced_clips(const Config& config, const DataSet& set, Split split, 
   for (double done = 0; const Recording& recording : recordings.present) {
     UnvoicedClip& clip =
         clips.emplace_back(UnvoicedClip{.set = &set, .labels = read_unvoiced_frames(recording.unvoiced)});
-    AudioReader reader(recording.audio, {.sample_rate_hz = kUnvoicedRateHz, .channel = set.prepared_channel()});
-    clip.features_TF = mfcc_features(std::bind_front(&AudioReader::read, &reader), kUnvoicedRateHz, torch::kCPU);
+    AudioReader audio(recording.audio, {.sample_rate_hz = kUnvoicedRateHz, .channel = set.prepared_channel()});
+    clip.features_TF = reader.features(std::bind_front(&AudioReader::read, &audio), kUnvoicedRateHz, torch::kCPU);
     const std::size_t frames = clip.features_TF.size(0) - 1;
     check_unvoiced_length(recording.unvoiced, clip.labels, frames);
     clip.labels.resize(std::min(clip.labels.size(), frames));
     bytes += static_cast<double>(clip.features_TF.nbytes());
     if (bytes > config.train.memory_gb * 1e9) {
-      fail("the MFCCs take more than train.memory_gb, which is {}; an hour takes 0.043 GB", config.train.memory_gb);
+      fail("the features take more than train.memory_gb, which is {}; an hour takes up to 0.1 GB",
+           config.train.memory_gb);
     }
     progress.update(++done / static_cast<double>(recordings.present.size()));
   }
@@ -61,10 +61,10 @@ void read_unvoiced_clips(const Config& config, const DataSet& set, Split split, 
 
 std::vector<JudgedClip> judge_clips(const Checkpoint& checkpoint, std::span<const UnvoicedClip> clips,
                                     torch::Device device) {
-  const auto mlp = load_unvoiced_mlp(checkpoint, device);
+  const auto module = load_unvoiced_module(checkpoint, device);
   std::vector<JudgedClip> judged;
   judged.reserve(clips.size());
-  for (const UnvoicedClip& clip : clips) judged.push_back({mlp->log_odds(clip.features_TF), clip.labels});
+  for (const UnvoicedClip& clip : clips) judged.push_back({module->log_odds(clip.features_TF), clip.labels});
   return judged;
 }
 
@@ -75,11 +75,12 @@ Findings benchmark_unvoiced(const Checkpoint& checkpoint, const Config& config, 
   }
   const Device device = open_torch_device(parse_device(config.device), config.threads);
   const OnDevice on_device(device);
+  const auto reader = load_unvoiced_module(checkpoint, torch::kCPU);
   std::string text;
   nlohmann::ordered_json sets;
   for (const DataSet& set : config.sets) {
     std::vector<UnvoicedClip> clips;
-    read_unvoiced_clips(config, set, split, clips);
+    read_unvoiced_clips(*reader, config, set, split, clips);
     if (clips.empty()) continue;
     const std::vector<JudgedClip> judged = judge_clips(checkpoint, clips, torch_device(device));
     const UnvoicedScore balanced = balance_unvoiced(judged, decoding.transitions);

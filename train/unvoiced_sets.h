@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "models/torch.h"
+#include "models/unvoiced.h"
 #include "notes/unvoiced_frames.h"
 #include "train/commands.h"
 #include "train/config.h"
@@ -13,12 +13,14 @@ namespace neume {
 
 struct UnvoicedClip {
   const DataSet* set = nullptr;
-  torch::Tensor features_TF;  ///< Its `mfcc_features`, on the CPU.
+  torch::Tensor features_TF;  ///< On the CPU.
   UnvoicedFrames labels;
 };
 
-/// The clips of one split, appended to `clips`. Throws if they then take more than `train.memory_gb`.
-void read_unvoiced_clips(const Config& config, const DataSet& set, Split split, std::vector<UnvoicedClip>& clips);
+/// The clips of one split, with the features of `reader`, appended to `clips`. Throws if they then take more than
+/// `train.memory_gb`.
+void read_unvoiced_clips(const UnvoicedModule& reader, const Config& config, const DataSet& set, Split split,
+                         std::vector<UnvoicedClip>& clips);
 
 std::vector<JudgedClip> judge_clips(const Checkpoint& checkpoint, std::span<const UnvoicedClip> clips,
                                     torch::Device device);

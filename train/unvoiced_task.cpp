@@ -1,10 +1,9 @@
-// The task of the unvoiced-frame classifier: the MFCCs around a frame in; whether it is unvoiced out.
+// The task of the unvoiced-frame classifier: the spectra around a frame in; whether it is unvoiced out.
 
 #include <algorithm>
 #include <map>
 
 #include "infer/unvoiced.h"
-#include "models/mfcc.h"
 #include "models/torch_device.h"
 #include "models/unvoiced.h"
 #include "train/equaliser.h"
@@ -16,12 +15,12 @@ namespace {
 
 using torch::Tensor;
 
-std::vector<UnvoicedClip> unvoiced_split(const Config& config, Split split) {
+std::vector<UnvoicedClip> unvoiced_split(const UnvoicedModule& reader, const Config& config, Split split) {
   std::vector<UnvoicedClip> clips;
   for (const DataSet& set : config.sets) {
     if (split == Split::kTrain && set.weight == 0) continue;
     const std::size_t before = clips.size();
-    read_unvoiced_clips(config, set, split, clips);
+    read_unvoiced_clips(reader, config, set, split, clips);
     if (split == Split::kTrain && clips.size() == before) {
       fail("sets.{}: no training song matches {}", set.name, set.audio);
     }
@@ -29,35 +28,36 @@ std::vector<UnvoicedClip> unvoiced_split(const Config& config, Split split) {
   return clips;
 }
 
-class UnvoicedTask final : public TaskOf<UnvoicedMlp> {
+class UnvoicedTask final : public TaskOf<UnvoicedModule> {
  public:
   UnvoicedTask(const Config& config, torch::Device device)
-      : TaskOf(config, make_unvoiced_mlp, device),
+      : TaskOf(config, make_unvoiced_module, device),
         device_(device),
-        training_(unvoiced_split(config, Split::kTrain)),
-        validation_(unvoiced_split(config, Split::kValid)),
+        training_(unvoiced_split(network(), config, Split::kTrain)),
+        validation_(unvoiced_split(network(), config, Split::kValid)),
         draws_(config.train.batch, device),
-        equaliser_(torch::linspace(0, 1, kMelBands, device), config.augment.equaliser_db),
-        window_T_(torch::arange(UnvoicedMlp::kFrames, device)) {
+        equaliser_(torch::linspace(0, 1, network().features_per_decibel().size(0), device),
+                   config.augment.equaliser_db),
+        crop_T_(torch::arange(config.train.frames + 2 * network().trimmed, device)) {
     if (config.train.tune_on == Split::kValid && validation_.empty()) {
       fail("train.tune_on is valid, but no set has clips in that split");
     }
     count_labels();
     measure_features();
     lay_out_rows();
-    // A gain on a band adds a constant to the coefficients, and nothing to their deltas.
-    const Tensor basis = torch::constant_pad_nd(cepstral_basis(), {0, kMfccFeatures - kCepstra}).to(device);
-    features_per_decade_MF_ = 20 * basis / network().deviation;
+    features_per_decade_MF_ = 20 * network().features_per_decibel().to(device) / network().deviation;
   }
 
   Tensor loss() override {
-    const Tensor place = torch::rand({config_.train.batch}, odds_N_.options());
-    const Tensor picked = torch::searchsorted(odds_N_, place, /*out_int32=*/false, /*right=*/true);
-    const Tensor rows = (first_rows_N_.take(picked).unsqueeze(1) + window_T_).flatten();
-    const Tensor windows_BTF = rows_RF_.index_select(0, rows).unflatten(0, {-1, UnvoicedMlp::kFrames});
+    const Tensor place = torch::rand({config_.train.batch}, odds_R_.options());
+    const Tensor picked = torch::searchsorted(odds_R_, place, /*out_int32=*/false, /*right=*/true);
+    // A crop may run on into the next clip, and from the last to the first.
+    const Tensor rows_BT = (picked.unsqueeze(1) + crop_T_) % rows_RF_.size(0);
+    const Tensor crops_BTF = rows_RF_.index_select(0, rows_BT.flatten()).unflatten(0, rows_BT.sizes());
     const Tensor gains_B1M = equaliser_.draw(config_.train.batch) * draws_.gain(config_.augment.gain_db);
-    const Tensor log_odds = predict(windows_BTF + gains_B1M.log10().matmul(features_per_decade_MF_));
-    return torch::binary_cross_entropy_with_logits(log_odds, labels_N_.take(picked));
+    const Tensor log_odds = predict(crops_BTF + gains_B1M.log10().matmul(features_per_decade_MF_));
+    const Tensor labels = labels_R_.take(rows_BT.narrow(1, 0, config_.train.frames));
+    return torch::binary_cross_entropy_with_logits(log_odds, labels.relu(), labels.ge(0).to(torch::kFloat));
   }
 
   std::optional<double> validate(const Checkpoint& checkpoint) const override {
@@ -99,22 +99,19 @@ class UnvoicedTask final : public TaskOf<UnvoicedMlp> {
     std::map<const DataSet*, double> set_frames;
     for (const UnvoicedClip& clip : training_) set_frames[clip.set] += static_cast<double>(clip.labels.size());
     std::vector<Tensor> rows;
-    std::vector<std::int64_t> first_rows;
     std::vector<float> labels;
     std::vector<double> weights;
-    for (std::int64_t end = 0; const UnvoicedClip& clip : training_) {
-      for (std::int64_t i = 0; i < std::ssize(clip.labels); ++i) {
-        first_rows.push_back(end + i);
-        labels.push_back(clip.labels[i] ? 1 : 0);
-        weights.push_back(clip.set->weight / set_frames.at(clip.set));
-      }
-      end += rows.emplace_back(network().rows_of(clip.features_TF)).size(0);
+    for (const UnvoicedClip& clip : training_) {
+      const std::size_t end = labels.size() + rows.emplace_back(network().rows_of(clip.features_TF)).size(0);
+      labels.insert(labels.end(), clip.labels.begin(), clip.labels.end());
+      weights.resize(labels.size(), clip.set->weight / set_frames.at(clip.set));
+      labels.resize(end, -1);
+      weights.resize(end, 0);
     }
     rows_RF_ = torch::cat(rows);
-    first_rows_N_ = torch::tensor(first_rows).to(device_);
-    labels_N_ = torch::tensor(labels).to(device_);
+    labels_R_ = torch::tensor(labels).to(device_);
     const Tensor cumulative = torch::tensor(weights, torch::kDouble).cumsum(0);
-    odds_N_ = (cumulative / cumulative[-1]).to(device_);
+    odds_R_ = (cumulative / cumulative[-1]).to(device_);
   }
 
   torch::Device device_;
@@ -122,11 +119,11 @@ class UnvoicedTask final : public TaskOf<UnvoicedMlp> {
   UnvoicedTransitions transitions_;
   Draws draws_;
   Equaliser equaliser_;
-  Tensor window_T_;                ///< 0, 1, 2... for the rows of a window.
+  Tensor crop_T_;                  ///< 0, 1, 2... for the rows of a crop.
   Tensor features_per_decade_MF_;  ///< What ten times the amplitude in a band adds to a row.
   Tensor rows_RF_;                 ///< Of all training clips, end to end.
-  /// For each labelled frame: where its window starts, its label, and the cumulative chance of drawing it.
-  Tensor first_rows_N_, labels_N_, odds_N_;
+  /// For each row, of the crop that starts there: its first label, or -1, and the cumulative chance of drawing it.
+  Tensor labels_R_, odds_R_;
 };
 
 }  // namespace

@@ -122,7 +122,8 @@ def test_wrong_calls_are_refused_and_write_nothing(neume, tune, late, tmp_path):
     assert not out.exists()
 
 
-def test_the_common_trainer_teaches_a_classifier_and_sets_its_prior(neume, tune, tmp_path):
+@pytest.mark.parametrize("network", [(), ("model.settings.channels=8", "train.batch=8", "train.frames=49")])
+def test_the_common_trainer_teaches_a_classifier_and_sets_its_prior(neume, tune, tmp_path, network):
     for name in "ab":
         shutil.copy(tune, tmp_path / f"{name}.wav")
         write_frame_labels(tmp_path / f"{name}.unv")
@@ -131,7 +132,7 @@ def test_the_common_trainer_teaches_a_classifier_and_sets_its_prior(neume, tune,
         "sets: {tunes: {audio: '{id}.wav', unvoiced: '{id}.unv', splits: {test: b}}}\n"
         "train: {steps: 200, learning_rate: 0.001}\n"
     )
-    assert "makes precision equal recall" in neume("train", "c.yaml", cwd=tmp_path).stdout
+    assert "makes precision equal recall" in neume("train", "c.yaml", *network, cwd=tmp_path).stdout
     scores = json.loads(neume("benchmark", "runs/c/last.safetensors", "c.yaml", "--json", cwd=tmp_path).stdout)["tunes"]
     assert scores["labelled_segments"] == 30
     assert scores["r_precision"] > 0.95
@@ -141,9 +142,10 @@ def test_the_common_trainer_teaches_a_classifier_and_sets_its_prior(neume, tune,
     np.testing.assert_allclose(transitions, [16 / (448 - frames + 2), 16 / (frames + 2)], rtol=1e-6)
 
 
-def test_the_shipped_classifier_on_mir1k(neume, data_dir, request):
-    config = request.config.rootpath / "configs/unvoiced.yaml"
-    scores = json.loads(neume("benchmark", "unvoiced", config, "--split", "valid", "--json").stdout)["mir1k"]
+@pytest.mark.parametrize(("model", "least"), [("unvoiced", 0.87), ("unvoiced-paper", 0.8)])
+def test_the_shipped_classifiers_on_mir1k(neume, data_dir, request, model, least):
+    config = request.config.rootpath / "configs/unvoiced-paper.yaml"
+    scores = json.loads(neume("benchmark", model, config, "--split", "valid", "--json").stdout)["mir1k"]
     assert (scores["labelled_segments"], round(scores["mean_segment_ms"], 1)) == (5907, 100.2)
-    assert scores["r_precision"] > 0.8
+    assert scores["r_precision"] > least
     assert scores["at_own_prior"]["precision"] == pytest.approx(scores["at_own_prior"]["recall"], abs=0.005)

@@ -1,4 +1,4 @@
-"""The unvoiced-frame classifier against librosa and NumPy, from the file to the log-odds."""
+"""The paper's unvoiced-frame classifier against librosa and NumPy, from the file to the log-odds."""
 
 import subprocess
 
@@ -36,7 +36,7 @@ def check(request, neume, build_dir, tmp_path):
         for part, wanted in zip(np.hsplit(ours["features"], 3), expected, strict=True):
             assert part.shape == wanted.shape
             assert np.linalg.norm(part - wanted) <= 1e-4 * np.linalg.norm(wanted)
-        weights = load_file(build_dir / "share/neume/models/unvoiced.safetensors")
+        weights = load_file(build_dir / "share/neume/models/unvoiced-paper.safetensors")
         np.testing.assert_allclose(ours["log_odds"], expected_log_odds(np.hstack(expected), weights), atol=0.01)
 
     return run

@@ -104,7 +104,8 @@ TEST_F(OnAGpu, TheSeparatorLearnsAndRunsAsOnTheCpu) {
 }
 
 TEST_F(OnAGpu, TheUnvoicedClassifierLearnsAndRunsAsOnTheCpu) {
-  const Checkpoint checkpoint = learn(set_with("unvoiced", "{id}.unv"), {"model={architecture: unvoiced}"});
+  const Checkpoint checkpoint = learn(set_with("unvoiced", "{id}.unv"),
+                                      {"model={architecture: unvoiced, settings: {channels: 16}}", "train.frames=32"});
   const auto log_odds_on = [&](const std::string& device) {
     return UnvoicedClassifier(checkpoint, device, 1).log_odds(song_, -1, nullptr);
   };
