@@ -217,11 +217,13 @@ TEST_F(Audio, RatesAndChannelsPastTheLimitsAreRefused) {
 }
 
 TEST_F(Audio, WhatIsNotAudioIsNamed) {
+  // The second is for a machine without ffmpeg, such as one that runs scripts/gpu-check.
+  const auto is_refused = testing::AnyOf(fails_with("take.wav: cannot decode"), fails_with("take.wav: it is not WAV"));
   EXPECT_THAT([&] { read_audio(folder / "gone.wav"); }, fails_with("gone.wav: cannot read: No such file"));
   EXPECT_THAT([&] { read_audio(folder.path()); }, fails_with("Is a directory"));
   EXPECT_THAT([&] { read_audio(file("")); }, fails_with("take.wav: the file is empty"));
-  EXPECT_THAT([&] { read_audio(file("Dear diary")); }, fails_with("take.wav: cannot decode"));
-  EXPECT_THAT([&] { read_audio(file(wav({tone}).substr(0, 30))); }, fails_with("take.wav: cannot decode"));
+  EXPECT_THAT([&] { read_audio(file("Dear diary")); }, is_refused);
+  EXPECT_THAT([&] { read_audio(file(wav({tone}).substr(0, 30))); }, is_refused);
 }
 
 TEST_F(Audio, AFolderGivesItsRecordingsInOrder) {
