@@ -7,8 +7,8 @@
 
 #include "base/thread_pool.h"
 
-/// Layers that train on the CPU, on floats. A forward pass writes the values of a layer's outputs. A backward pass reads
-/// their gradients and what the forward pass kept, and writes the gradients of the other operands. Maps are
+/// Layers that train on the CPU, on floats. A forward pass writes the values of a layer's outputs. A backward pass
+/// reads their gradients and what the forward pass kept, and writes the gradients of the other operands. Maps are
 /// channels-last, and channel counts are multiples of `kTrainedChannelMultiple`. For a given number of workers and
 /// instruction set, results repeat bit for bit.
 namespace neume {
