@@ -26,8 +26,7 @@ std::optional<double> ShiftVotes::winner(double spread_s, double least) const {
   const auto small = std::max_element(zero - kSmall, zero + kSmall + 1);
   if (std::abs(best - zero) > 2 * kSmall && *best - usual < kOverUnshifted * (*small - usual)) best = small;
   const bool is_peak = best != scores.begin() && best + 1 != scores.end() && *best > best[-1] && *best >= best[1];
-  const auto beside = [&](int steps) { return static_cast<float>(best[steps] - *best); };
-  return (static_cast<double>(best - zero) + (is_peak ? parabola_peak(beside(-1), 0, beside(1)) : 0)) * kStepS;
+  return (static_cast<double>(best - zero) + (is_peak ? parabola_peak(best[-1], *best, best[1]) : 0)) * kStepS;
 }
 
 }  // namespace neume

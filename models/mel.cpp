@@ -35,10 +35,10 @@ Tensor mel_filters(const MelOptions& options) {
 /// Turns a stream of samples into mel bands, a block at a time.
 class MelSpectrogram {
  public:
-  MelSpectrogram(const MelOptions& options, torch::Device device)
-      : options_(options),
-        window_(torch::hann_window(options.window_samples, device)),
-        filters_FM_(mel_filters(options).to(device)) {}
+  MelSpectrogram(const MelBank& bank, torch::Device device)
+      : options_(bank),
+        window_(torch::hann_window(bank.window_samples, device)),
+        filters_FM_(bank.filters_FM.to(device)) {}
 
   void push(std::span<const float> samples) {
     for (const float sample : samples) peak_ = std::max(peak_, std::abs(sample));
@@ -73,10 +73,11 @@ class MelSpectrogram {
 
 }  // namespace
 
-std::vector<Tensor> mel_blocks(const SampleSource& samples, int rate_hz, const MelOptions& options,
-                               torch::Device device) {
+MelBank::MelBank(const MelOptions& options) : MelOptions(options), filters_FM(mel_filters(options)) {}
+
+std::vector<Tensor> mel_blocks(const SampleSource& samples, int rate_hz, const MelBank& bank, torch::Device device) {
   Resampler resampler(rate_hz, kUnvoicedRateHz, 0);
-  MelSpectrogram spectrogram(options, device);
+  MelSpectrogram spectrogram(bank, device);
   std::vector<float> block(kMelBlockSamples);
   for (std::size_t count = block.size(); count == block.size();) {
     count = samples(block);

@@ -30,7 +30,8 @@ Tensor cepstral_basis() {
 }
 
 Tensor mfcc_features(const SampleSource& samples, int rate_hz, torch::Device device) {
-  std::vector<Tensor> blocks = mel_blocks(samples, rate_hz, kMfccMel, device);
+  static const MelBank bank(kMfccMel);
+  std::vector<Tensor> blocks = mel_blocks(samples, rate_hz, bank, device);
   const Tensor basis = cepstral_basis().to(device);
   for (Tensor& bands : blocks) bands = bands.mm(basis);
   const Tensor cepstra_TC = torch::cat(blocks);

@@ -71,7 +71,8 @@ class UnvoicedCnn final : public UnvoicedModule {
   }
 
   Tensor features(const SampleSource& samples, int rate_hz, torch::Device device) const override {
-    std::vector<Tensor> blocks = mel_blocks(samples, rate_hz, kMel, device);
+    static const MelBank bank(kMel);
+    std::vector<Tensor> blocks = mel_blocks(samples, rate_hz, bank, device);
     std::int64_t frames = 0;
     for (const Tensor& block : blocks) frames += block.size(0);
     if (frames % 2 == 1) blocks.push_back(blocks.back().slice(0, -1));

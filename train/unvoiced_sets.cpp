@@ -59,12 +59,10 @@ void read_unvoiced_clips(const UnvoicedModule& reader, const Config& config, con
   }
 }
 
-std::vector<JudgedClip> judge_clips(const Checkpoint& checkpoint, std::span<const UnvoicedClip> clips,
-                                    torch::Device device) {
-  const auto module = load_unvoiced_module(checkpoint, device);
+std::vector<JudgedClip> judge_clips(UnvoicedModule& module, std::span<const UnvoicedClip> clips) {
   std::vector<JudgedClip> judged;
   judged.reserve(clips.size());
-  for (const UnvoicedClip& clip : clips) judged.push_back({module->log_odds(clip.features_TF), clip.labels});
+  for (const UnvoicedClip& clip : clips) judged.push_back({module.log_odds(clip.features_TF), clip.labels});
   return judged;
 }
 
@@ -75,14 +73,14 @@ Findings benchmark_unvoiced(const Checkpoint& checkpoint, const Config& config, 
   }
   const Device device = open_torch_device(parse_device(config.device), config.threads);
   const OnDevice on_device(device);
-  const auto reader = load_unvoiced_module(checkpoint, torch::kCPU);
+  const auto module = load_unvoiced_module(checkpoint, torch_device(device));
   std::string text;
   nlohmann::ordered_json sets;
   for (const DataSet& set : config.sets) {
     std::vector<UnvoicedClip> clips;
-    read_unvoiced_clips(*reader, config, set, split, clips);
+    read_unvoiced_clips(*module, config, set, split, clips);
     if (clips.empty()) continue;
-    const std::vector<JudgedClip> judged = judge_clips(checkpoint, clips, torch_device(device));
+    const std::vector<JudgedClip> judged = judge_clips(*module, clips);
     const UnvoicedScore balanced = balance_unvoiced(judged, decoding.transitions);
     const UnvoicedScore as_saved = score_unvoiced(judged, decoding.transitions, decoding.prior);
     const std::vector<UnvoicedSegment> segments = labelled_segments(set);

@@ -22,8 +22,7 @@ struct UnvoicedClip {
 void read_unvoiced_clips(const UnvoicedModule& reader, const Config& config, const DataSet& set, Split split,
                          std::vector<UnvoicedClip>& clips);
 
-std::vector<JudgedClip> judge_clips(const Checkpoint& checkpoint, std::span<const UnvoicedClip> clips,
-                                    torch::Device device);
+std::vector<JudgedClip> judge_clips(UnvoicedModule& module, std::span<const UnvoicedClip> clips);
 
 /// What `neume benchmark` prints for a classifier: each set's labelled segments, and the scores on `split`.
 Findings benchmark_unvoiced(const Checkpoint& checkpoint, const Config& config, Split split);

@@ -62,12 +62,14 @@ class UnvoicedTask final : public TaskOf<UnvoicedModule> {
 
   std::optional<double> validate(const Checkpoint& checkpoint) const override {
     if (validation_.empty()) return std::nullopt;
-    return balance_unvoiced(judge_clips(checkpoint, validation_, device_), transitions_).precision;
+    return balance_unvoiced(judge_clips(*load_unvoiced_module(checkpoint, device_), validation_), transitions_)
+        .precision;
   }
 
   std::string finish(Checkpoint& checkpoint) const override {
     const std::optional<Split> split = config_.train.tune_on;
-    const auto judged = judge_clips(checkpoint, split == Split::kValid ? validation_ : training_, device_);
+    const auto judged =
+        judge_clips(*load_unvoiced_module(checkpoint, device_), split == Split::kValid ? validation_ : training_);
     const UnvoicedScore score = split ? balance_unvoiced(judged, transitions_) : UnvoicedScore();
     UnvoicedDecoding{transitions_, score.prior, unvoiced_curve(judged, transitions_)}.write(checkpoint);
     if (!split) return {};
