@@ -27,7 +27,8 @@ Hyperparameters defaults() {
           {"pitch_bin_taps", {3, 3, 3, 3, 3}},
           {"width", {96}},
           {"time_dilations", {1, 2, 4, 8, 16, 2, 1}},
-          {"lookahead", {128}}};
+          {"lookahead", {128}},
+          {"teacher_features", {0}}};
 }
 
 /// Hands out the frames of look-ahead, layer by layer, and adds up the context.
@@ -73,6 +74,7 @@ HarmonicPlan::HarmonicPlan(const Hyperparameters& given) {
   const auto bin_taps = settings.integers("pitch_bin_taps", 1, 7, 2);
   if (dilations.size() != bin_taps.size()) fail("harmonic's pitch_dilations and pitch_bin_taps differ in length");
 
+  teacher_features = settings.integer("teacher_features", 0, 1024);
   stack.bins = kPitchBins;
   stack.compression = static_cast<float>(settings.integer("compression", 1, 100000));
   for (const double partial : kPartials) {

@@ -37,6 +37,7 @@ struct HarmonicPlan {
   HarmonicLayer from_pitch, from_spectrum;
   std::vector<HarmonicLayer> time_layers;
   Context context;
+  int teacher_features = 0;  ///< The outputs of `features`, a linear layer on the state that only training runs.
 };
 
 }  // namespace neume

@@ -40,7 +40,11 @@ class Harmonic final : public Network {
         from_pitch_(register_module("from_pitch", std::make_shared<FrameLayer>(plan_.from_pitch))),
         from_spectrum_(register_module("from_spectrum", std::make_shared<FrameLayer>(plan_.from_spectrum))),
         time_layers_(add_layers("time", plan_.time_layers)),
-        output_(register_module("output", nn::Linear(plan_.from_pitch.outputs, 2))) {}
+        output_(register_module("output", nn::Linear(plan_.from_pitch.outputs, 2))) {
+    if (plan_.teacher_features > 0) {
+      features_ = register_module("features", nn::Linear(plan_.from_pitch.outputs, plan_.teacher_features));
+    }
+  }
 
   Context context() const override { return plan_.context; }
 
@@ -61,7 +65,9 @@ class Harmonic final : public Network {
     Tensor state = drop(from_pitch_->forward(follow(features, stack, salience, pitch).unsqueeze(2))) +
                    drop(from_spectrum_->forward(spectrum.unsqueeze(2)));
     for (const auto& layer : time_layers_) state = state + drop(layer->forward(state));
-    return {torch::cat({output_(state.squeeze(2)).to(torch::kFloat), pitch}, 2), log_salience};
+    state = state.squeeze(2);
+    return {torch::cat({output_(state).to(torch::kFloat), pitch}, 2), log_salience,
+            features_ && is_training() ? features_(state).to(torch::kFloat) : Tensor()};
   }
 
  private:
@@ -115,6 +121,7 @@ class Harmonic final : public Network {
   std::shared_ptr<FrameLayer> from_pitch_, from_spectrum_;
   std::vector<std::shared_ptr<FrameLayer>> time_layers_;
   nn::Linear output_;
+  nn::Linear features_ = nullptr;
 };
 
 }  // namespace

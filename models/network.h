@@ -11,6 +11,7 @@ namespace neume {
 struct Prediction {
   torch::Tensor outputs_BTK;       ///< Clips, frames, and the outputs of the network's `Head`, as floats.
   torch::Tensor log_salience_BTF;  ///< With `Head::kCurve`, the log-probability of each bin being the pitch.
+  torch::Tensor features_BTK;      ///< In training, a guess at a teacher's features, if the network makes one.
 };
 
 /// A network from CQT frames to frame outputs. A new architecture is a subclass and a line in network.cpp.

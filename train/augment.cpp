@@ -59,6 +59,7 @@ Crops Augmenter::draw(const Corpus& corpus, std::int64_t frames, std::int64_t ov
     crops.pitch_midi_BT = crops.pitch_midi_BT.masked_fill(muted.squeeze(2), 0);
     crops.past_onset_BT = crops.past_onset_BT.masked_fill(muted.squeeze(2), FrameTarget::kFar);
     crops.knows_onsets = crops.knows_onsets.masked_fill(muted, 1);
+    if (crops.lessons_BTK.defined()) crops.lessons_BTK = crops.lessons_BTK.masked_fill(muted, NAN);
   }
   if (options_.equaliser_db > 0) cqt = cqt * equaliser_.draw(crops_);
   if (noise_TF_.defined()) {
@@ -73,7 +74,8 @@ Crops Augmenter::draw(const Corpus& corpus, std::int64_t frames, std::int64_t ov
     const Tensor gain = draws.gain(options_.backing_db) * crops.rms / backing.rms.clamp_min(1e-3);
     Tensor added = backing.cqt_BTF * (gain * equaliser_.draw(crops_));
     if (options_.echo_chance > 0 || options_.harmony_chance > 0) added = added + added_voices(cqt);
-    cqt = cqt + added * draws.uniform().lt(crops.backing_chance);
+    crops.backed = draws.uniform().lt(crops.backing_chance);
+    cqt = cqt + added * crops.backed;
   }
   cqt = cqt.abs() * draws.gain(options_.gain_db);
   return crops;

@@ -69,6 +69,7 @@ void read_loss(Section& section, LossOptions& loss) {
   section.read("silence_weight", loss.silence_weight, 0, kHuge);
   section.read("pitch_weight", loss.pitch_weight, 0, kHuge);
   section.read("pitch_sigma_bins", loss.pitch_sigma_bins, 0.1, 10);
+  section.read("teacher_weight", loss.teacher_weight, 0, kHuge);
 }
 
 void read_train(Section& section, TrainOptions& train) {

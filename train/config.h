@@ -26,6 +26,15 @@ struct SeparateOptions {
   bool wanted() const { return !model.empty() || !command.empty(); }
 };
 
+/// What a stronger model says of a set's songs. See train/lessons.h.
+struct TeacherOptions {
+  std::string files;  ///< The path of a song's safetensors file, with {id} or {path} in it.
+  /// The arrays that replace the labels' onsets and silence, in crops without and with added backing; or empty.
+  std::string alone, backed;
+
+  bool wanted() const { return !files.empty(); }
+};
+
 enum class LabelFormat { kNoteFile, kIsmir2014, kTonas, kDali };
 
 struct DataSet {
@@ -46,6 +55,7 @@ struct DataSet {
   int backing_channel = -1;
   std::string unvoiced;  ///< For an unvoiced-frame classifier, the path of the `.unv` labels.
   SeparateOptions separate;
+  TeacherOptions teacher;
   std::string published;             ///< The public data set that this is, such as "tonas", or empty.
   std::vector<std::string> exclude;  ///< As in `splits`. After a prefix such as "train:", from that split alone.
   LabelFormat notes_format = LabelFormat::kNoteFile;
@@ -83,6 +93,7 @@ struct LossOptions {
   double silence_weight = 1;
   double pitch_weight = 1;
   double pitch_sigma_bins = 0.7;
+  double teacher_weight = 1;  ///< Of the error in a teacher's features.
 };
 
 enum class Schedule { kConstant, kLinear, kCosine, kTrapezoid };

@@ -4,12 +4,14 @@
 
 #include "base/grid.h"
 #include "models/torch_device.h"
+#include "models/weights.h"
+#include "train/lessons.h"
 
 namespace neume {
 
 using torch::Tensor;
 
-Corpus::Corpus(std::span<const StoredSong* const> songs, int parts_per_bin) {
+Corpus::Corpus(std::span<const StoredSong* const> songs, int parts_per_bin, int lesson_columns) {
   std::map<const DataSet*, double> set_frames;
   for (const StoredSong* song : songs) set_frames[song->set] += static_cast<double>(song->header.frames);
 
@@ -34,6 +36,7 @@ Corpus::Corpus(std::span<const StoredSong* const> songs, int parts_per_bin) {
   cqt_RFP_ = torch::empty({rows, kBins, parts_per_bin}, torch::kHalf);
   cqt_RFP_[0].zero_();
   targets_R2_ = torch::empty({rows, 2});
+  lessons_RK_ = torch::full({rows, lesson_columns}, NAN, torch::kHalf);
   const std::span targets(static_cast<FrameTarget*>(targets_R2_.data_ptr()), rows);
   const std::span values(static_cast<std::uint16_t*>(cqt_RFP_.data_ptr()), cqt_RFP_.numel());
   const std::size_t row_values = static_cast<std::size_t>(kBins) * parts_per_bin;
@@ -42,11 +45,16 @@ Corpus::Corpus(std::span<const StoredSong* const> songs, int parts_per_bin) {
     const StoredSong& song = *songs[i];
     read_song_cqt(song.file, song.header, values.subspan(extents[2 * i] * row_values, song.header.frames * row_values));
     std::ranges::copy(targets_of(song.recording, *song.set, song.header.frames), &targets[extents[2 * i]]);
+    if (song.set->teacher.wanted()) {
+      lessons_RK_.narrow(0, extents[2 * i], extents[2 * i + 1]).copy_(as_tensor(read_lessons(song, lesson_columns)));
+    }
   }
 }
 
 void Corpus::move_to(torch::Device device) {
-  for (Tensor* tensor : {&cqt_RFP_, &targets_R2_, &extents_S2_, &traits_S3_, &odds_2S_}) *tensor = tensor->to(device);
+  for (Tensor* tensor : {&cqt_RFP_, &targets_R2_, &lessons_RK_, &extents_S2_, &traits_S3_, &odds_2S_}) {
+    *tensor = tensor->to(device);
+  }
 }
 
 Crops Corpus::draw(Role role, const Playback& playback) const {
@@ -75,12 +83,15 @@ Crops Corpus::draw(Role role, const Playback& playback) const {
   const Tensor targets = targets_R2_.index_select(0, rows).view({crops, -1, 2});
   const Tensor pitch = targets.narrow(2, 1, 1);
   const Tensor traits = traits_S3_.index_select(0, songs).unsqueeze(1);
-  return {.cqt_BTF = parts.size(3) == 2 ? torch::view_as_complex(parts) : parts.squeeze(3),
-          .past_onset_BT = ((targets.narrow(2, 0, 1) + position - nearest) / speed).squeeze(2),
-          .pitch_midi_BT = ((pitch + playback.shift_bins / kBinsPerSemitone) * pitch.gt(0)).squeeze(2),
-          .knows_onsets = traits.narrow(2, 0, 1),
-          .backing_chance = traits.narrow(2, 1, 1),
-          .rms = traits.narrow(2, 2, 1)};
+  const bool taught = role == Role::kLead && lessons_RK_.size(1) > 0;
+  return {
+      .cqt_BTF = parts.size(3) == 2 ? torch::view_as_complex(parts) : parts.squeeze(3),
+      .past_onset_BT = ((targets.narrow(2, 0, 1) + position - nearest) / speed).squeeze(2),
+      .pitch_midi_BT = ((pitch + playback.shift_bins / kBinsPerSemitone) * pitch.gt(0)).squeeze(2),
+      .knows_onsets = traits.narrow(2, 0, 1),
+      .backing_chance = traits.narrow(2, 1, 1),
+      .rms = traits.narrow(2, 2, 1),
+      .lessons_BTK = taught ? lessons_RK_.index_select(0, rows).unflatten(0, {crops, -1}).to(torch::kFloat) : Tensor()};
 }
 
 }  // namespace neume

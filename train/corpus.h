@@ -15,6 +15,8 @@ struct Crops {
   torch::Tensor knows_onsets;    ///< 0 for a song that has only frame pitch.
   torch::Tensor backing_chance;  ///< That of the song's set.
   torch::Tensor rms;
+  torch::Tensor lessons_BTK;  ///< As in train/lessons.h; undefined if no set has a teacher.
+  torch::Tensor backed;       ///< Whether backing was added; undefined if it never is.
 };
 
 /// How each crop is played.
@@ -31,7 +33,7 @@ class Corpus {
   enum class Role { kLead, kBacking };
 
   /// Reads `songs` from the store into host memory.
-  Corpus(std::span<const StoredSong* const> songs, int parts_per_bin);
+  Corpus(std::span<const StoredSong* const> songs, int parts_per_bin, int lesson_columns);
   void move_to(torch::Device device);
 
   /// Picks each crop's set by its weight for `role`, and a place in that set at random. Frames past either end of a
@@ -41,6 +43,7 @@ class Corpus {
  private:
   torch::Tensor cqt_RFP_;     ///< Rows, bins and parts, in fp16. Row 0 stands for what lies outside a song.
   torch::Tensor targets_R2_;  ///< A `FrameTarget` for each row.
+  torch::Tensor lessons_RK_;  ///< In fp16.
   torch::Tensor extents_S2_;  ///< Each song's first row and number of rows.
   torch::Tensor traits_S3_;   ///< Each song's knows_onsets, backing_chance and rms.
   torch::Tensor odds_2S_;     ///< For each role, the cumulative probability of the songs.

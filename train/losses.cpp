@@ -1,6 +1,7 @@
 #include "train/losses.h"
 
 #include "base/grid.h"
+#include "train/lessons.h"
 
 namespace neume {
 namespace {
@@ -8,6 +9,8 @@ namespace {
 using torch::Tensor;
 
 constexpr int kOctaves = 4;
+/// The weight of a teacher's features between notes, against within them. Consonants and breaths lie there.
+constexpr double kSilentFeatureWeight = 0.25;
 
 Tensor weighted_mean(const Tensor& values, const Tensor& weights) {
   return (values * weights).sum() / weights.expand_as(values).sum().clamp_min(1);
@@ -51,20 +54,44 @@ Tensor class_and_octave_loss(const Tensor& outputs, const Tensor& pitch_midi, He
       .mean();
 }
 
+/// The teacher's onset and silence for each crop as it is heard, with or without backing.
+Tensor taught_targets(const Crops& labels) {
+  const auto pair = [&](int first) { return labels.lessons_BTK.narrow(2, first, LessonColumns::kTargets); };
+  const Tensor alone = pair(LessonColumns::kAlone);
+  return labels.backed.defined() ? pair(LessonColumns::kBacked).where(labels.backed, alone) : alone;
+}
+
+Tensor features_loss(const Tensor& features_BTK, const Crops& labels) {
+  const Tensor taught = labels.lessons_BTK.slice(2, LessonColumns::kFeatures);
+  const Tensor weights =
+      taught.select(2, 0).isfinite() * torch::where(labels.pitch_midi_BT.gt(0), 1, kSilentFeatureWeight);
+  return ((features_BTK - taught.nan_to_num()).square().mean(2) * weights).mean();
+}
+
 }  // namespace
 
 Tensor notes_loss(const Prediction& prediction, const Crops& labels, Head head, const LossOptions& options) {
   const Tensor& outputs = prediction.outputs_BTK;
   const Tensor& pitch_midi = labels.pitch_midi_BT;
-  const Tensor onset =
-      binary_cross_entropy(outputs.select(2, 0), onset_target(labels.past_onset_BT, options.onset_sigma_frames),
-                           options.onset_positive_weight);
-  const Tensor silence = binary_cross_entropy(outputs.select(2, 1), pitch_midi.eq(0).to(torch::kFloat), 1);
+  const bool has_teacher = labels.lessons_BTK.defined();
+  Tensor targets = torch::stack(
+      {onset_target(labels.past_onset_BT, options.onset_sigma_frames), pitch_midi.eq(0).to(torch::kFloat)}, 2);
+  Tensor knows_onsets = labels.knows_onsets.squeeze(2);
+  if (has_teacher) {
+    const Tensor taught = taught_targets(labels);
+    const Tensor known = taught.isfinite();
+    targets = taught.where(known, targets);
+    knows_onsets = knows_onsets.maximum(known.select(2, 0));
+  }
+  const Tensor onset = binary_cross_entropy(outputs.select(2, 0), targets.select(2, 0), options.onset_positive_weight);
+  const Tensor silence = binary_cross_entropy(outputs.select(2, 1), targets.select(2, 1), 1);
   const Tensor pitch = head == Head::kCurve
                            ? curve_loss(prediction.log_salience_BTF, pitch_midi, options.pitch_sigma_bins)
                            : class_and_octave_loss(outputs, pitch_midi, head);
-  return options.onset_weight * weighted_mean(onset, labels.knows_onsets.squeeze(2)) +
-         options.silence_weight * silence.mean() + options.pitch_weight * pitch;
+  Tensor loss = options.onset_weight * weighted_mean(onset, knows_onsets) + options.silence_weight * silence.mean() +
+                options.pitch_weight * pitch;
+  if (!has_teacher || !prediction.features_BTK.defined()) return loss;
+  return loss + options.teacher_weight * features_loss(prediction.features_BTK, labels);
 }
 
 }  // namespace neume

@@ -32,8 +32,9 @@ class NotesTask final : public TaskOf<Network> {
     const Context trimmed = network().trimmed();
     const int overhang = std::max(trimmed.past, trimmed.future) + frames / kOverhangDivisor;
     Crops crops = augmenter_.draw(shards_.corpus(), frames + trimmed.total(), overhang);
-    crops.past_onset_BT = crops.past_onset_BT.narrow(1, trimmed.past, frames);
-    crops.pitch_midi_BT = crops.pitch_midi_BT.narrow(1, trimmed.past, frames);
+    for (Tensor* labels : {&crops.past_onset_BT, &crops.pitch_midi_BT, &crops.lessons_BTK}) {
+      if (labels->defined()) *labels = labels->narrow(1, trimmed.past, frames);
+    }
     const Tensor cqt = crops.cqt_BTF.contiguous();
     if (model_.level == Level::kRunning) {
       const Tensor peaks = torch::empty({cqt.size(0), cqt.size(1)}, cqt.options());

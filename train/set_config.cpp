@@ -33,6 +33,15 @@ void read_separate(Section& section, SeparateOptions& separate) {
   if (!separate.voice.starts_with("{folder}/")) fail("{} must start with {{folder}}/", section.name("voice"));
 }
 
+void read_teacher(Section& section, TeacherOptions& teacher) {
+  section.read("files", teacher.files);
+  section.read("alone", teacher.alone);
+  section.read("backed", teacher.backed);
+  if (!section.keys().empty() && !has_song_field(teacher.files)) {
+    fail("{} must be a path with {{id}} in it", section.name("files"));
+  }
+}
+
 /// The keys of a set that only a separator has.
 void read_stem_keys(Section& section, DataSet& set) {
   section.read("backing", set.backing);
@@ -82,7 +91,8 @@ void place_in_folder(const std::filesystem::path& folder, DataSet& set, bool nee
     set.audio = any_file;
     if (needs_labels && !has_labels(set)) set.notes = any_file;
   }
-  for (std::string* path : {&set.audio, &set.notes, &set.frame_pitch, &set.backing, &set.unvoiced}) {
+  for (std::string* path :
+       {&set.audio, &set.notes, &set.frame_pitch, &set.backing, &set.unvoiced, &set.teacher.files}) {
     if (!path->empty()) *path = (folder / *path).generic_string();
   }
 }
@@ -106,6 +116,9 @@ void read_set(Section& section, DataSet& set, const Config& config) {
     read_stem_keys(section, set);
   } else {
     section.section("separate", [&](Section& separate) { read_separate(separate, set.separate); });
+  }
+  if (!for_separator && !config.trains_unvoiced()) {
+    section.section("teacher", [&](Section& teacher) { read_teacher(teacher, set.teacher); });
   }
   section.refuse_unread();
   if (!folder.empty()) place_in_folder(folder, set, set.singing && !for_separator);

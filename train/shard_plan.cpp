@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/grid.h"
+#include "train/lessons.h"
 
 namespace neume {
 namespace {
@@ -20,7 +21,8 @@ constexpr std::size_t kLeastPassDivisor = 10;
 ShardPlan::ShardPlan(std::span<const StoredSong> songs, const Config& config) : songs_(songs), seed_(config.seed) {
   std::size_t frames = 0;
   for (const StoredSong& song : songs) frames += song.header.frames;
-  const std::size_t frame_bytes = sizeof(std::uint16_t) * kBins * parts_per_bin(config) + sizeof(FrameTarget);
+  const std::size_t frame_bytes =
+      sizeof(std::uint16_t) * (kBins * parts_per_bin(config) + lesson_columns(config)) + sizeof(FrameTarget);
   const double budgets = static_cast<double>(frames * frame_bytes) / (config.train.memory_gb * 1e9);
   if (budgets <= 1) return;
   // Two shards are in memory while the next is read.

@@ -24,6 +24,7 @@ class Shards {
   std::vector<StoredSong> songs_;
   ShardPlan plan_;
   int parts_per_bin_;
+  int lesson_columns_;
   torch::Device device_;
   std::size_t turn_ = 0;
   std::optional<Corpus> corpus_;

@@ -17,7 +17,10 @@ constexpr Names<TaskFactory, 2> kTasks{{{kUnvoiced, make_unvoiced_task}, {kSepar
 
 Task::Task(const Config& config) : config_(config), model_(config.model) {
   for (const DataSet& set : config.sets) {
-    if (set.trains()) model_.training_data.push_back(set.name + (set.model_labelled ? " (model-labelled)" : ""));
+    const bool by_model = set.model_labelled || !set.teacher.alone.empty();
+    const bool partly = !set.teacher.backed.empty();
+    const char* const labels = by_model ? " (model-labelled)" : partly ? " (partly model-labelled)" : "";
+    if (set.trains()) model_.training_data.push_back(set.name + labels);
   }
 }
 

@@ -56,6 +56,7 @@ TEST_F(Configs, ErrorsNameTheFileTheKeyAndTheCause) {
   for (const auto& [text, message] : cases) EXPECT_THAT([&] { load(kOneSet + text); }, fails_with(message));
   EXPECT_THAT([&] { load(""); }, fails_with("must be a YAML map"));
   EXPECT_THAT([&] { load(kOneSet, {"sets.a.notes="}); }, fails_with("sets.a needs either labels"));
+  EXPECT_THAT([&] { load(kOneSet, {"sets.a.teacher.alone=x"}); }, fails_with("sets.a.teacher.files must be a path"));
 }
 
 TEST_F(Configs, ThePapersRecipeIsToTheLetter) {

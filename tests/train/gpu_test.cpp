@@ -4,6 +4,7 @@
 #include "audio/voice.h"
 #include "audio/writer.h"
 #include "base/files.h"
+#include "base/grid.h"
 #include "infer/frame_finder.h"
 #include "infer/separator.h"
 #include "infer/unvoiced.h"
@@ -80,9 +81,13 @@ class OnAGpu : public TorchGpuTest {
 TEST_F(OnAGpu, EfficientNetLearnsAndRunsAsOnTheCpu) { expect_to_learn_notes("{architecture: efficientnet}", {}); }
 
 TEST_F(OnAGpu, HarmonicLearnsInPartsAndRunsAsOnTheCpu) {
-  expect_to_learn_notes("{architecture: harmonic, head: curve, level: running}",
-                        {"train.batch=8", "train.parts=2", "train.frames=64", "train.optimiser=muon",
-                         "train.dropout=0.1", "train.average=0.9"});
+  const std::int64_t frames = 1 + std::ssize(tune_) / kHopSamples;
+  const Array even{{frames, 2}, std::vector(2 * frames, 0.5F)};
+  write_safetensors(folder_ / "1.safetensors", {{{"features", even}, {"even", even}}}, Storage::kFloat32);
+  expect_to_learn_notes("{architecture: harmonic, head: curve, level: running, settings: {teacher_features: 2}}",
+                        {"sets.tune.teacher.files=" + (folder_ / "{id}.safetensors").string(),
+                         "sets.tune.teacher.backed=even", "train.batch=8", "train.parts=2", "train.frames=64",
+                         "train.optimiser=muon", "train.dropout=0.1", "train.average=0.9"});
 }
 
 TEST_F(OnAGpu, TheBaselineLearnsAndRunsAsOnTheCpu) {
