@@ -49,6 +49,5 @@ def training_singing(data: Path, songs: Path, voices: Path) -> Iterator[Recordin
         notes = np.array(labels[song], dtype=np.float64)[:, :2] + MIR_ST500_SHIFT_S
         mix, voice = read(songs / song / "Mixture.mp3"), read(voices / f"{song}.wav")
         yield Recording("mir-st500", song, mix, notes)
-        yield Recording(
-            "mir-st500-voice", song, voice + MIX_GAIN * librosa.util.fix_length(mix, size=len(voice)), notes
-        )
+        voice += MIX_GAIN * librosa.util.fix_length(mix, size=len(voice))
+        yield Recording("mir-st500-voice", song, voice, notes)

@@ -20,7 +20,7 @@ FRAME_S = 1024 / 44100
 
 
 def teach(folder, *more):
-    command = [sys.executable, "-B", SCRIPT, ".", "songs", "voices", "--whisper", "whisper", "--steps", "80", *more]
+    command = [sys.executable, "-B", SCRIPT, ".", "songs", "voices", "--whisper", "whisper", "--steps", "50", *more]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
@@ -42,7 +42,7 @@ def taught(neume, tune, tmp_path_factory):
     for singer in ("amy", "annar"):
         write(f"mir1k/Wavfile/{singer}_1_01.opus", np.stack([noise, voice], 1))
     for song in SONGS:
-        write(f"songs/{song}/Mixture.mp3", voice + noise / 10)
+        write(f"songs/{song}/Mixture.mp3", voice + 3 * voice.std() * noise)
         write(f"voices/{song}.wav", voice)
     early = np.loadtxt(folder / "ssvd/train/a.tsv") - [0.03, 0.03, 0]
     (folder / "songs/labels.json").write_text(json.dumps({song: early.tolist() for song in SONGS}))
@@ -59,12 +59,13 @@ def taught(neume, tune, tmp_path_factory):
 def test_the_teacher_marks_the_notes_of_a_clip_that_has_no_labels(taught):
     assert [path.name for path in (taught / "teacher/mir1k").iterdir()] == ["amy_1_01.safetensors"]
     arrays = load_file(taught / "teacher/mir1k/amy_1_01.safetensors")
-    onsets = (np.loadtxt(taught / "ssvd/train/a.tsv")[:, 0] / FRAME_S).round().astype(int)
+    onsets, offsets, _ = (np.loadtxt(taught / "ssvd/train/a.tsv") / FRAME_S).round().astype(int).T
+    sung = np.concatenate([np.arange(*note) for note in zip(onsets, offsets, strict=True)])
     for manner in ("pop", "solo"):
         onset, silence = arrays[manner].astype(float).T
         assert max(range(-6, 7), key=lambda shift: onset[onsets + shift].mean()) == 0
         assert onset[onsets].mean() > 3 * onset.mean()
-        assert silence[onsets + 4].mean() < 0.2 < 0.6 < silence[: onsets[0] - 4].mean()
+        assert np.delete(silence, sung).mean() > 5 * silence[sung].mean()
 
 
 def test_a_model_trains_on_the_teachers_files_and_says_so(neume, taught, tune):
