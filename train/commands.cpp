@@ -11,6 +11,7 @@
 #include "train/path_pattern.h"
 #include "train/placeholders.h"
 #include "train/prepare.h"
+#include "train/start_from.h"
 #include "train/stems.h"
 #include "train/threshold_search.h"
 #include "train/trainer.h"
@@ -39,7 +40,9 @@ Config load(const ScoringRequest& request) {
 
 Prepared prepare(const ConfigRequest& request) { return prepare_sets(load(request)); }
 
-std::string run_training(const ConfigRequest& request, bool resume) { return train(load(request), resume); }
+std::string run_training(const ConfigRequest& request, bool resume) {
+  return train(load_config(request.path, request.overrides, inherited_model(load(request))), resume);
+}
 
 /// Throws before any work if writing `output` would replace something that the request reads.
 void refuse_input(const fs::path& output, const ScoringRequest& request, const Config& config,

@@ -134,9 +134,9 @@ bool Config::trains_separator() const { return model.architecture == kSeparator;
 
 bool Config::trains_unvoiced() const { return model.architecture == kUnvoiced; }
 
-Config load_config(const std::filesystem::path& path, std::span<const std::string> overrides) {
+Config load_config(const std::filesystem::path& path, std::span<const std::string> overrides, Checkpoint model) {
   YAML::Node node = load_yaml(path, overrides);
-  Config config{.run = "runs" / path.stem()};
+  Config config{.run = "runs" / path.stem(), .model = std::move(model)};
   naming(path.string(), [&] {
     Section top(node);
     read_config(top, config);

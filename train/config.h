@@ -142,7 +142,9 @@ struct Config {
   bool trains_unvoiced() const;
 };
 
-/// `overrides` have the form "train.steps=100". Throws an `Error` that names the file and the key.
-Config load_config(const std::filesystem::path& path, std::span<const std::string> overrides = {});
+/// `overrides` have the form "train.steps=100", and `model` has the values of the keys that the file's `model` leaves
+/// out. Throws an `Error` that names the file and the key.
+Config load_config(const std::filesystem::path& path, std::span<const std::string> overrides = {},
+                   Checkpoint model = {});
 
 }  // namespace neume

@@ -116,7 +116,11 @@ void Optimiser::schedule(int step) {
 }
 
 void Optimiser::accumulate(const Tensor& loss) {
-  const std::vector<Tensor> gradients = torch::autograd::grad({loss}, parameters_);
+  std::vector<Tensor> gradients = torch::autograd::grad({loss}, parameters_, {}, {}, false, /*allow_unused=*/true);
+  // A loss need not use every output: there may be no teacher for `harmonic`'s features.
+  for (std::size_t i = 0; i < gradients.size(); ++i) {
+    if (!gradients[i].defined()) gradients[i] = torch::zeros_like(parameters_[i]);
+  }
   // A batch in one part is spared the passes that add and clear.
   options_.parts > 1 ? at::_foreach_add_(gradients_, gradients) : at::_foreach_copy_(gradients_, gradients);
 }

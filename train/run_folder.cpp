@@ -38,6 +38,8 @@ RunState parse_run_state(Safetensors file, const Config& config) {
 
 fs::path run_state_file(const Config& config) { return config.run / kState; }
 
+fs::path last_checkpoint_file(const Config& config) { return config.run / kLast; }
+
 RunState read_run_state(const Config& config) {
   const fs::path path = run_state_file(config);
   if (!fs::exists(path)) return {};

@@ -24,6 +24,7 @@ struct RunState {
 };
 
 std::filesystem::path run_state_file(const Config& config);
+std::filesystem::path last_checkpoint_file(const Config& config);
 
 /// The state that was saved last, or that of step 0. Throws an `Error` that says why it cannot be used.
 RunState read_run_state(const Config& config);

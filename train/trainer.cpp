@@ -13,6 +13,7 @@
 #include "models/weights.h"
 #include "train/allocator.h"
 #include "train/run_folder.h"
+#include "train/start_from.h"
 #include "train/stepper.h"
 
 namespace neume {
@@ -57,24 +58,10 @@ Device open_own_device(const Config& config, const Team& team) {
   return open_torch_device(choice, config.threads);
 }
 
-/// Loads the weights of `start_from` that fit, and returns what they were trained on.
-std::vector<std::string> adopt_first_weights(Task& task, const Config& config, const Team& team) {
-  const std::string file = find_checkpoint(config.start_from.string()).string();
-  const Safetensors given = read_safetensors(file);
-  auto earlier_data =
-      given.metadata.contains("neume") ? read_checkpoint(file).training_data : std::vector<std::string>();
-  const auto fresh = adopt_weights(task.network(), given.arrays);
-  if (fresh.size() == weights_of(task.network()).size()) fail("{}: none of its weights fit the network", file);
-  if (!fresh.empty() && team.leads()) {
-    fmt::print(stderr, "{}: it has nothing that fits {}\n", file, fmt::join(fresh, ", "));
-  }
-  return earlier_data;
-}
-
 /// Puts the first or the saved weights into the task's network, and returns its optimiser.
 Optimiser take_up(RunState& state, Task& task, const Config& config, const Team& team) {
   if (state.step == 0) {
-    if (!config.start_from.empty()) state.earlier_data = adopt_first_weights(task, config, team);
+    if (!config.start_from.empty()) state.earlier_data = adopt_first_weights(task, config, team.leads());
     return {task.network(), config.train};
   }
   return naming(run_state_file(config).string(), [&] {

@@ -112,6 +112,17 @@ def test_fine_tuning_credits_the_first_weights_data(neume, project, tmp_path):
     assert metadata_of(tmp_path / "last.safetensors")["training_data"][:2] == ["tunes", "ssvd"]
 
 
+def test_fine_tuning_keeps_what_the_config_does_not_say_of_the_model(neume, project, tmp_path):
+    neume("export", "harmonic", "-o", tmp_path / "first.safetensors")
+    first = metadata_of(tmp_path / "first.safetensors")
+    model = ("model=", "model={architecture: harmonic, settings: {lookahead: 64}}", "start_from=harmonic")
+    process = neume(*call(tmp_path / "run", *model, steps=2, validate=False, tune_on="none"), cwd=project)
+    assert "nothing that fits" not in process.stderr
+    last = metadata_of(tmp_path / "run/last.safetensors")
+    assert last["hyperparameters"] == first["hyperparameters"] | {"lookahead": [64]}
+    assert (last["front_end"]["level"], last["head"], last["decoder"]["rules"]) == ("running", "curve", "smoothed")
+
+
 @pytest.fixture(scope="module")
 def halfway(build_dir, project):
     """A run that was killed after a save, and during which a second one was refused its folder."""
