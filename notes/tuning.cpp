@@ -30,6 +30,8 @@ constexpr double kFullWeightS = 0.4;
 constexpr double kDetunedCost = 0.2;
 constexpr double kDriftCost = 1.5;
 constexpr double kChangeCost = 12;
+/// Singers are more often flat than sharp, which settles a passage that is a quarter tone out.
+constexpr double kUsualTuning = -0.03;
 
 /// The odds that a pitch this far above the root is an attempt at the whole number of semitones `degree`.
 double odds(double above_root, double degree) {
@@ -73,15 +75,27 @@ std::vector<int> follow_root(std::span<const Note> notes) {
   return roots;
 }
 
+/// The search's roots lie on a grid and jump with any small change. Near a quarter tone, that would move a whole
+/// passage by a semitone, so each is corrected by how far its note is likely to be from what was meant.
+double mean_root(std::span<const Note> notes, std::span<const double> roots) {
+  double sum = 0;
+  for (std::size_t i = 0; i < notes.size(); ++i) {
+    const double above_root = notes[i].pitch_midi - roots[i];
+    const double below = std::floor(above_root);
+    const double lower = odds(above_root, below), higher = odds(above_root, below + 1);
+    sum += notes[i].pitch_midi - (below + higher / (lower + higher));
+  }
+  return sum / static_cast<double>(notes.size());
+}
+
 /// Rounds a passage over which the root only drifts. It keeps its intervals, as near as can be to where it was sung.
 void round_passage(std::span<Note> notes, std::span<const double> roots) {
-  double mean_root = 0;
-  for (const double root : roots) mean_root += root / static_cast<double>(roots.size());
+  const double tonic = std::round(mean_root(notes, roots) - kUsualTuning);
   for (std::size_t i = 0; i < notes.size(); ++i) {
     const double above_root = notes[i].pitch_midi - roots[i];
     const double below = std::floor(above_root);
     const double degree = odds(above_root, below) >= odds(above_root, below + 1) ? below : below + 1;
-    notes[i].pitch_midi = std::round(mean_root) + degree;
+    notes[i].pitch_midi = tonic + degree;
   }
 }
 

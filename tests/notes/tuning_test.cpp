@@ -39,6 +39,13 @@ TEST(Tuning, AMelodySungFortyFiveCentsFlatOrSharpKeepsItsIntervals) {
   }
 }
 
+TEST(Tuning, AMelodyIsTakenForFlatFromFortySevenCentsSharp) {
+  const auto meant = tune_in_c(44);
+  for (const double tuning : {-0.525, -0.5, 0.46, 0.465}) {
+    EXPECT_EQ(rounded(meant, [&](double index) { return tuning + 0.15 * std::sin(2 * index); }), meant) << tuning;
+  }
+}
+
 TEST(Tuning, FollowsASingerWhoSinksByMoreThanASemitone) {
   const auto meant = tune_in_c(140);
   EXPECT_EQ(rounded(meant, [](double index) { return 0.7 - index / 100; }), meant);
