@@ -47,6 +47,8 @@ class Harmonic(nn.Module):
         self.from_spectrum = same_size(176, width)
         self.time = nn.ModuleList(same_size(width, width, 3, 1, dilation) for dilation in settings["time_dilations"])
         self.output = nn.Linear(width, 2)
+        if teacher_features := settings["teacher_features"][0]:
+            self.features = nn.Linear(width, teacher_features)  # Unused, as the benchmark has no teacher.
         bins = torch.arange(PITCH_BINS).unsqueeze(1)
         shifted = bins + torch.tensor([round(24 * math.log2(partial)) for partial in PARTIALS])
         sources = torch.cat([shifted.where(shifted >= 0, 168).clamp(max=168), 176 + bins], 1)
