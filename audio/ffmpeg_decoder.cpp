@@ -65,7 +65,7 @@ class Ffmpeg {
     if (pread(fileno(log_.get()), line.data(), line.size() - 1, 0) <= 0) return failure;
     std::string_view text = line.data();
     // Drops prefixes such as "[mov,mp4 @ 0x55d0] ".
-    while (text.starts_with('[') && text.find("] ") != text.npos) text.remove_prefix(text.find("] ") + 2);
+    while (text.starts_with('[') && text.contains("] ")) text.remove_prefix(text.find("] ") + 2);
     return std::string(text.substr(0, text.find_first_of("\r\n")));
   }
 
@@ -81,7 +81,7 @@ class FfmpegDecoder : public AudioDecoder {
     std::array<std::uint32_t, 6> header{};
     if (ffmpeg_.read(header) < header.size()) {
       const std::string complaint = ffmpeg_.complaint();
-      if (complaint.find("matches no streams") != std::string::npos) fail("it holds no audio");
+      if (complaint.contains("matches no streams")) fail("it holds no audio");
       fail("cannot decode: it is not audio, or it is cut short or damaged (ffmpeg: {})", complaint);
     }
     ffmpeg_.read(std::span(words_).first(std::min(header[1] / sizeof(header[0]) - header.size(), words_.size())));

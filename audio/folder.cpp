@@ -51,12 +51,12 @@ bool has_audio_extension(const fs::path& path) {
       ".3gp", ".aac",  ".ac3",  ".aif", ".aifc", ".aiff", ".amr",  ".ape",  ".au",  ".avi",  ".caf", ".flac", ".flv",
       ".m4a", ".m4b",  ".m4v",  ".mka", ".mkv",  ".mov",  ".mp2",  ".mp3",  ".mp4", ".mpeg", ".mpg", ".oga",  ".ogg",
       ".ogv", ".opus", ".rf64", ".w64", ".wav",  ".wave", ".weba", ".webm", ".wma", ".wmv",  ".wv"};
-  return std::ranges::find(kExtensions, extension_of(path)) != kExtensions.end();
+  return std::ranges::contains(kExtensions, extension_of(path));
 }
 
 double guess_length_s(const fs::path& path) {
   constexpr std::array kLossy{".aac", ".m4a", ".mp3", ".ogg", ".opus", ".webm", ".wma"};
-  const bool lossy = std::ranges::find(kLossy, extension_of(path)) != kLossy.end();
+  const bool lossy = std::ranges::contains(kLossy, extension_of(path));
   std::error_code error;
   const auto bytes = fs::file_size(path, error);
   return error ? 0 : static_cast<double>(bytes) / (lossy ? 20e3 : 120e3);

@@ -74,7 +74,7 @@ ShortFilter::ShortFilter(std::size_t up, std::size_t down, std::size_t taps)
     : up_(up), down_(down), taps_(taps), weights_(up * taps), pending_(taps / 2 - 1) {}
 
 std::size_t ShortFilter::process(std::span<const float> input, std::span<float> output) {
-  pending_.insert(pending_.end(), input.begin(), input.end());
+  pending_.append_range(input);
   if (input.empty()) pending_.resize(pending_.size() + taps_);
   const std::size_t whole_step = down_ / up_;
   const std::size_t phase_step = down_ % up_;

@@ -131,7 +131,7 @@ std::unique_ptr<AudioDecoder> open_uncompressed(const InputFile& file, std::uniq
 
 std::unique_ptr<AudioDecoder> open_sndfile(const InputFile& file) {
   constexpr std::array kSignatures{"RIFF", "RIFX", "RF64", "riff", "FORM", "caff", ".snd", "fLaC", "OggS"};
-  if (std::ranges::find(kSignatures, file.peek(0, 4)) == kSignatures.end()) return nullptr;
+  if (!std::ranges::contains(kSignatures, file.peek(0, 4))) return nullptr;
   auto sound = std::make_unique<Sound>(file, 0, file.size());
   if (sound->handle == nullptr || sound->encoding() == SF_FORMAT_MPEG_LAYER_III) return nullptr;
   if (sound->container() == SF_FORMAT_OGG) {

@@ -90,7 +90,7 @@ void cqt(benchmark::State& state, const Recording& recording) {
 void windows(benchmark::State& state, const Recording& recording, std::size_t batch) {
   constexpr std::size_t kWindowSize = kBins * kWindowFrames;
   std::vector<std::int64_t> all(recording.rows);
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   const Buffer<std::int64_t> centres(recording.device, all);
   const Buffer<float> gathered(recording.device, batch * kWindowSize);
   measure(state, recording, [&] {

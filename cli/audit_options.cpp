@@ -25,7 +25,7 @@ AuditInputs::AuditInputs(const AuditArguments& arguments) : Labelled(pair_with_n
     const bool by_song = arguments.labels.song && read_song_set({path}).songs.size() > 1;
     Labelled found = pair_with_notes(inputs, {path}, by_song ? arguments.labels.song : std::nullopt);
     inputs = found.inputs;
-    note_files.insert(note_files.end(), found.note_files.begin(), found.note_files.end());
+    note_files.append_range(found.note_files);
     for (auto& [id, song] : found.songs) estimates[id].push_back(std::move(song.notes));
   }
   for (const Input& input : inputs.files) estimates.try_emplace(input.id);

@@ -65,9 +65,9 @@ Labelled pair_with_notes(const Inputs& inputs, const SongSource& notes, const st
     labelled.note_files.push_back(set.files[places.at(*id)]);
   }
   // A file that could not be read matters only if some recording is left without notes.
-  if (!unpaired.empty()) unpaired.insert(unpaired.begin(), set.errors.begin(), set.errors.end());
+  if (!unpaired.empty()) unpaired.insert_range(unpaired.begin(), set.errors);
   if (labelled.songs.empty()) fail("{}", unpaired.front());
-  labelled.inputs.errors.insert(labelled.inputs.errors.end(), unpaired.begin(), unpaired.end());
+  labelled.inputs.errors.append_range(unpaired);
   return labelled;
 }
 

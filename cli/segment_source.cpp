@@ -50,7 +50,7 @@ void SegmentSource::read_own_file(const NoteReadOptions& options, const Input& i
     const fs::path file = (path_ / input.name) += extension;
     if (std::error_code absent; fs::exists(file, absent)) found.push_back(file);
   }
-  files_.insert(files_.end(), found.begin(), found.end());
+  files_.append_range(found);
   if (found.size() > 1) fail("{} and {} may both be its segments; move one", found[0].string(), found[1].string());
   if (found.empty()) return;
   std::vector<Song> songs = read_segments(found[0], options);

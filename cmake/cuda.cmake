@@ -1,4 +1,4 @@
-# Turns CUDA on when nvcc is found, and sets NEUME_HAS_CUDA.
+# Turns CUDA on when an nvcc that takes our compiler is found, and sets NEUME_HAS_CUDA.
 set(NEUME_HAS_CUDA OFF)
 if(NEUME_CUDA)
   set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER} CACHE FILEPATH "")
@@ -6,10 +6,12 @@ if(NEUME_CUDA)
   check_language(CUDA)
 endif()
 if(NEUME_CUDA AND CMAKE_CUDA_COMPILER)
-  # Machine code for sm_75, sm_8x and sm_90; later cards compile the sm_90 PTX.
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures to build for")
-  set(CMAKE_CUDA_STANDARD 20)
+  if(NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for sm_75, sm_8x and sm_90; later cards compile the sm_90 PTX.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPU architectures to build for")
+  endif()
+  set(CMAKE_CUDA_STANDARD 23)
   enable_language(CUDA)
-  find_package(CUDAToolkit REQUIRED)
+  find_package(CUDAToolkit 13.5 REQUIRED)
   set(NEUME_HAS_CUDA ON)
 endif()

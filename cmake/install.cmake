@@ -1,9 +1,6 @@
 # `cmake --install` makes a tree that can be moved: the program, the public headers, the models, Neume's libraries, and
 # in lib/neume the other libraries that inference needs. Only training and ONNX export still need the environment.
 include(CMakePackageConfigHelpers)
-if(POLICY CMP0207)
-  cmake_policy(SET CMP0207 NEW)
-endif()
 cmake_path(SET environment NORMALIZE ${fmt_DIR}/../../..)
 
 # Gives targets one search path, before installing and after. CMake would otherwise pad the first with empty entries,

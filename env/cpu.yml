@@ -1,2 +1,2 @@
 dependencies:
-  - libtorch=2.13=cpu*
+  - libtorch=2.14=cpu*

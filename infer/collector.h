@@ -14,7 +14,7 @@ class Collector : public Sink<T> {
  public:
   explicit Collector(std::vector<T>& result) : result_(result) {}
 
-  void push(std::span<const T> values) override { values_.insert(values_.end(), values.begin(), values.end()); }
+  void push(std::span<const T> values) override { values_.append_range(values); }
   void finish() override { result_ = std::move(values_); }
 
  private:

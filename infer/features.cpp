@@ -70,7 +70,7 @@ std::vector<float> cqt_frames(AudioReader& reader, const Device& device, Cqt::Ou
     chunk = chunker.cut(tape);
     lane.run(tape);
     const auto outputs = tape.outputs(chunk.first_row, chunk.frames.size());
-    values.insert(values.end(), outputs.begin(), outputs.end());
+    values.append_range(outputs);
   }
   return values;
 }

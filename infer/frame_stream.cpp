@@ -49,7 +49,7 @@ FrameStream::FrameStream(const Stages& stages, Head head)
 }
 
 void FrameStream::push(std::span<const float> samples, std::vector<Frame>& frames) {
-  pending_.insert(pending_.end(), samples.begin(), samples.end());
+  pending_.append_range(samples);
   std::span<const float> rest = pending_;
   while (const std::size_t count = std::min(rest.size() / kHopSamples, kStepRows) * kHopSamples) {
     advance(rest.first(count), frames);
@@ -90,7 +90,7 @@ void FrameStream::advance(std::span<const float> hops, std::vector<Frame>& frame
 
 std::span<const float> FrameStream::levelled(std::span<const float> frames) {
   const auto with_past = past_frames_.extend(frames);
-  levelled_.assign(with_past.begin(), with_past.end());
+  levelled_.assign_range(with_past);
   peaks_.resize(levelled_.size() / kBins);
   divide_by_running_level(levelled_, 1, peaks_, device_);
   return std::span(levelled_).last(frames.size());

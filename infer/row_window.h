@@ -14,7 +14,7 @@ class RowWindow {
   /// Appends `rows`, and returns them after the kept rows that came before. The result is valid until the next call.
   std::span<const float> extend(std::span<const float> rows) {
     values_.erase(values_.begin(), values_.end() - static_cast<std::ptrdiff_t>(kept_));
-    values_.insert(values_.end(), rows.begin(), rows.end());
+    values_.append_range(rows);
     return values_;
   }
 

@@ -41,7 +41,7 @@ std::string describe_move(const OnsetMove& move) {
 Plot plot_onset_distances(const AdjustReport& report) {
   std::vector<double> distances_s;
   for (const AdjustedSong& song : report.songs) {
-    distances_s.insert(distances_s.end(), song.adjustment.distances_s.begin(), song.adjustment.distances_s.end());
+    distances_s.append_range(song.adjustment.distances_s);
   }
   std::ranges::sort(distances_s);
   const auto point_at = [&](double distance_s) {
@@ -107,10 +107,10 @@ std::string adjust_report_as_json(const AdjustReport& report) {
 
 std::array<Plot, kAdjustPlotFiles.size()> adjust_plots(const AdjustReport& report) {
   std::vector<UnvoicedSegment> found, labelled;
-  for (const AdjustedSong& song : report.songs) found.insert(found.end(), song.segments.begin(), song.segments.end());
+  for (const AdjustedSong& song : report.songs) found.append_range(song.segments);
   for (const JudgedClip& clip : report.judged) {
     const std::vector<UnvoicedSegment> segments = unvoiced_segments(clip.labels);
-    labelled.insert(labelled.end(), segments.begin(), segments.end());
+    labelled.append_range(segments);
   }
   return {plot_unvoiced_durations(found, labelled),
           report.judged.empty()

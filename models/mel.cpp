@@ -42,7 +42,7 @@ class MelSpectrogram {
 
   void push(std::span<const float> samples) {
     for (const float sample : samples) peak_ = std::max(peak_, std::abs(sample));
-    pending_.insert(pending_.end(), samples.begin(), samples.end());
+    pending_.append_range(samples);
     if (std::ssize(pending_) < options_.window_samples) return;
     const Tensor block = torch::from_blob(pending_.data(), {std::ssize(pending_)}).to(window_.device());
     const Tensor spectrum_TF =

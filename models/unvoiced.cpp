@@ -137,7 +137,7 @@ std::vector<float> UnvoicedModule::log_odds(const Tensor& features_TF) {
     const std::int64_t before = std::min(first, halo_), count = std::min(kUnvoicedFramesAtOnce, frames - first);
     const Tensor crop = rows_BTF.slice(1, first - before, first + count + halo_ + 2 * trimmed);
     const std::vector<float> values = to_array(forward(crop).narrow(1, before, count)).values;
-    all.insert(all.end(), values.begin(), values.end());
+    all.append_range(values);
   }
   return all;
 }

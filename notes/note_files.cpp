@@ -28,7 +28,7 @@ std::vector<Song> parse_songs(std::string_view bytes, const fs::path& path, cons
   if (format == NoteFormat::kMusicXml || start.starts_with("<?xml") || start.starts_with("<score-")) {
     return {parse_musicxml(bytes, id, options)};
   }
-  if (text.find('\0') != std::string_view::npos) fail("is neither MIDI nor UTF-8 text; save text as UTF-8");
+  if (text.contains('\0')) fail("is neither MIDI nor UTF-8 text; save text as UTF-8");
   if (is_ultrastar(text)) return {parse_ultrastar(text, id, options, reading)};
   if (!options.track.empty()) fail("{}track is for MIDI, MusicXML and UltraStar files", options.option_prefix);
   if (format == NoteFormat::kJson || start.starts_with('{') || start.starts_with("[["))

@@ -100,7 +100,7 @@ std::vector<Note> fill_segments(std::span<const Note> segments, std::span<const 
     if (segment.segment < 0) segment.segment = static_cast<int>(i);
     std::vector<Note> parts = options.split_slurs ? split_at_slurs(segment, sung) : std::vector<Note>();
     if (parts.size() > 1 && std::ranges::all_of(parts, [&](Note& part) { return give_pitch(part, sung, curve); })) {
-      filled.insert(filled.end(), parts.begin(), parts.end());
+      filled.append_range(parts);
     } else if (give_pitch(segment, sung, curve)) {
       filled.push_back(std::move(segment));
     }

@@ -87,7 +87,7 @@ SongPairs read_song_pairs(const SongSource& reference, const SongSource& estimat
   SongPairs pairs;
   const auto read = [&](const SongSource& source) {
     SongSet set = read_song_set(source);
-    pairs.errors.insert(pairs.errors.end(), set.errors.begin(), set.errors.end());
+    pairs.errors.append_range(set.errors);
     return std::move(set.songs);
   };
   auto& references = pairs.references = read(reference);

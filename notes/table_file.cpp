@@ -26,7 +26,7 @@ std::string_view plain_text(std::string_view field) {
 
 /// Between commas, "0,5,1,5,60" may be three numbers or five.
 void check_commas(const Row& row, const Columns& columns) {
-  if (row.fields.size() <= columns.size() || row.text.find('.') != std::string_view::npos) return;
+  if (row.fields.size() <= columns.size() || row.text.contains('.')) return;
   if (!parse_number(row.fields[columns.size()])) return;
   fail("has {} values, not {}; put numbers with decimal commas in quotes, or {}", row.fields.size(), columns.size(),
        columns.advice("onset,offset,pitch,_"));

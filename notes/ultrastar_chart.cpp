@@ -59,7 +59,7 @@ bool is_ultrastar(std::string_view text) {
       return has_header &&
              (line == "E" || (line[0] == 'P' && line.size() <= 3) || (spaced && line.find_first_of(":*FRG-") == 0));
     }
-    has_header = has_header || line.find(':') != std::string_view::npos;
+    has_header = has_header || line.contains(':');
   }
   return false;
 }

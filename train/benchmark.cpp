@@ -42,7 +42,7 @@ Report score_set(const HeardSet& heard, const DecoderOptions& decoder) {
     }
   }
   Report report = score_songs(references, estimates);
-  report.warnings.insert(report.warnings.end(), mismatches.begin(), mismatches.end());
+  report.warnings.append_range(mismatches);
   return report;
 }
 

@@ -62,7 +62,7 @@ class SplitFiles {
       notes_.add_ids_to(ids_);
     } else if (notes_.has("")) {
       for (Song& song : read_labelled_songs(notes_.of(""), set)) {
-        if (song.id.find('/') != std::string::npos) fields[kIdField] = kPathField;
+        if (song.id.contains('/')) fields[kIdField] = kPathField;
         ids_.insert(song.id);
         listed_notes_[song.id] = std::move(song.notes);
       }

@@ -16,7 +16,7 @@ constexpr std::array kToleranceMetrics{kOnset, kWideOnset};
 std::string escape_markdown(std::string_view text) {
   std::string escaped;
   for (const char c : on_one_line(text)) {
-    if (std::string_view("\\`*_[]<>|&~$").find(c) != std::string_view::npos) escaped += '\\';
+    if (std::string_view("\\`*_[]<>|&~$").contains(c)) escaped += '\\';
     escaped += c;
   }
   return escaped;

@@ -25,7 +25,7 @@ inline constexpr std::string_view kStoreMarker = ".neume-store";
 
 /// Whether the pattern names a file for each song.
 inline bool has_song_field(std::string_view pattern) {
-  return pattern.find(kIdField) != std::string_view::npos || pattern.find(kPathField) != std::string_view::npos;
+  return pattern.contains(kIdField) || pattern.contains(kPathField);
 }
 
 /// By id, which is empty if the pattern has none. More than one file for an id makes it ambiguous.

@@ -26,7 +26,7 @@ void read_separate(Section& section, SeparateOptions& separate) {
   if (separate.model.empty() == separate.command.empty()) {
     fail("give either {} or {}", section.name("model"), section.name("command"));
   }
-  const auto takes_input = [](const std::string& argument) { return argument.find("{input}") != std::string::npos; };
+  const auto takes_input = [](const std::string& argument) { return argument.contains("{input}"); };
   if (separate.model.empty() && (separate.command.size() < 2 || std::ranges::none_of(separate.command, takes_input))) {
     fail("{} must be a list of a program and its arguments, with {{input}} among them", section.name("command"));
   }
@@ -57,7 +57,7 @@ void read_stem_keys(Section& section, DataSet& set) {
 /// The keys of a set that only a classifier of unvoiced frames has.
 void read_unvoiced_keys(Section& section, DataSet& set) {
   section.read("unvoiced", set.unvoiced);
-  if (set.unvoiced.find("{id}") == std::string::npos) {
+  if (!set.unvoiced.contains("{id}")) {
     fail("{} must be a path with {{id}} in it", section.name("unvoiced"));
   }
 }

@@ -91,7 +91,7 @@ std::string hash_of_labels(const StoredSong& song) {
   for (const Note& note : song.recording.notes) {
     values.insert(values.end(), {note.onset_s, note.offset_s, note.pitch_midi});
   }
-  values.insert(values.end(), song.recording.frame_pitch.begin(), song.recording.frame_pitch.end());
+  values.append_range(song.recording.frame_pitch);
   const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
   return fmt::format("{:x}", std::hash<std::string_view>()(bytes));
 }

@@ -52,7 +52,7 @@ Config by_parts(Config config) {
 /// Unless the config names one GPU, the processes of a machine take those that they see in turn.
 Device open_own_device(const Config& config, const Team& team) {
   DeviceChoice choice = parse_device(config.device);
-  if (team.local_rank > 0 && config.device.find(':') == std::string::npos && takes_gpu(choice, true)) {
+  if (team.local_rank > 0 && !config.device.contains(':') && takes_gpu(choice, true)) {
     choice.index = team.local_rank % std::max(1, static_cast<int>(usable_gpus().size()));
   }
   return open_torch_device(choice, config.threads);

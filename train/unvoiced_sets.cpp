@@ -17,7 +17,7 @@ std::vector<UnvoicedSegment> labelled_segments(const DataSet& set) {
   for (const auto& [name, split] : kSplits) {
     for (const Recording& recording : find_recordings(set, split).present) {
       const auto segments = unvoiced_segments(read_unvoiced_frames(recording.unvoiced));
-      all.insert(all.end(), segments.begin(), segments.end());
+      all.append_range(segments);
     }
   }
   return all;

@@ -105,7 +105,7 @@ class UnvoicedTask final : public TaskOf<UnvoicedModule> {
     std::vector<double> weights;
     for (const UnvoicedClip& clip : training_) {
       const std::size_t end = labels.size() + rows.emplace_back(network().rows_of(clip.features_TF)).size(0);
-      labels.insert(labels.end(), clip.labels.begin(), clip.labels.end());
+      labels.append_range(clip.labels);
       weights.resize(labels.size(), clip.set->weight / set_frames.at(clip.set));
       labels.resize(end, -1);
       weights.resize(end, 0);

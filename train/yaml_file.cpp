@@ -87,7 +87,7 @@ YAML::Node load_extended(const fs::path& path, int depth, int& files) {
 /// "a.b=1" as {a: {b: 1}}.
 YAML::Node parse_override(const std::string& text) {
   const std::size_t end = text.find_first_of(".=");
-  if (text.find('=') == std::string::npos) fail<UsageError>("'{}' is not a setting of the form KEY=VALUE", text);
+  if (!text.contains('=')) fail<UsageError>("'{}' is not a setting of the form KEY=VALUE", text);
   const std::string rest = text.substr(end + 1);
   YAML::Node node;
   node[text.substr(0, end)] = text[end] == '.' ? parse_override(rest) : parse(rest, text);
@@ -177,7 +177,7 @@ std::vector<std::string> Section::keys() const {
 
 void Section::refuse_unread() const {
   for (const std::string& key : keys()) {
-    if (std::ranges::find(read_, key) == read_.end()) {
+    if (!std::ranges::contains(read_, key)) {
       fail("unknown key '{}'; the keys here are {}", name(key), fmt::join(read_, ", "));
     }
   }

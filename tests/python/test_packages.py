@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BARE = {"PATH": "/usr/bin:/bin"}
 
 PROJECT = """\
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(example CXX)
 find_package(neume 0.1 REQUIRED)
 add_executable(example example.cpp)
@@ -55,7 +55,7 @@ def wheel(package_folder, cmake_cache, tmp_path_factory):
     """The real backend, on a CMake project that only copies what is built."""
     folder = tmp_path_factory.mktemp("wheel")
     (folder / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.25)\nproject(built NONE)\n"
+        "cmake_minimum_required(VERSION 4.4)\nproject(built NONE)\n"
         f'install(DIRECTORY "{package_folder}/" DESTINATION . USE_SOURCE_PERMISSIONS COMPONENT python)\n'
     )
     settings = [f"prefix={cmake_cache['CMAKE_PREFIX_PATH']}", f"cmake.source-dir={folder}", "build.targets=all"]

@@ -39,7 +39,7 @@ class OnAGpu : public TorchGpuTest {
     write_file(folder_ / "c.yaml", settings + "train: {steps: 120, log_every: 20, learning_rate: 0.002}\n");
     std::vector<std::string> overrides{"device=cuda", "run=" + (folder_ / "run").string(),
                                        "store=" + (folder_ / "store").string()};
-    overrides.insert(overrides.end(), more.begin(), more.end());
+    overrides.append_range(more);
     train(load_config(folder_ / "c.yaml", overrides), false);
     std::vector<double> losses;
     std::istringstream log(read_file(folder_ / "run" / "metrics.jsonl"));
