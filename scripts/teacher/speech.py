@@ -18,7 +18,7 @@ LAYERS = 5
 def encode(samples: NDArray[np.float32], model: str) -> Tensor:
     """[steps, width], each column of unit spread, and without what a step owes to its place in its window."""
     extractor = WhisperFeatureExtractor.from_pretrained(model)
-    encoder = WhisperModel.from_pretrained(model, dtype=torch.bfloat16).encoder
+    encoder = WhisperModel.from_pretrained(model).encoder
     encoder.layers = encoder.layers[:LAYERS]
     encoder.layer_norm = torch.nn.LayerNorm(encoder.config.d_model, elementwise_affine=False)
     padded = np.pad(samples, (MARGIN_STEPS * STEP_SAMPLES, 0))
@@ -28,7 +28,7 @@ def encode(samples: NDArray[np.float32], model: str) -> Tensor:
         for kept, start in zip(steps, starts, strict=True):
             window = padded[start : start + WINDOW_STEPS * STEP_SAMPLES]
             mels = extractor(window, sampling_rate=RATE_HZ, return_tensors="pt").input_features
-            kept.copy_(encoder(mels.bfloat16()).last_hidden_state[0, MARGIN_STEPS:-MARGIN_STEPS])
+            kept.copy_(encoder(mels).last_hidden_state[0, MARGIN_STEPS:-MARGIN_STEPS])
     steps = steps.sub_(steps.mean(0)).flatten(0, 1)
     return steps.div_(steps.std(0))
 
