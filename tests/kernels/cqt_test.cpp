@@ -113,7 +113,7 @@ TEST_P(CqtTest, GivesAClipTheSameFramesInAnyBatch) {
     auto tape = uniform(rows_before * kHopSamples, -100, 100);
     tape.resize(tape.size() + Cqt::kReachFrames * kHopSamples);
     const std::size_t first_row = tape.size() / kHopSamples;
-    tape.append_range(clip);
+    tape.insert(tape.end(), clip.begin(), clip.end());
     tape.resize(tape.size() + Cqt::kReachFrames * kHopSamples);
     tape.resize(tape.size() + 20 * kHopSamples, 100);
     const auto batched = transform(tape);

@@ -37,7 +37,7 @@ constexpr std::size_t kWindows = 19;
 
 std::vector<float> joined(std::span<const Map> maps) {
   std::vector<float> values;
-  for (const Map& map : maps) values.append_range(map.values);
+  for (const Map& map : maps) values.insert(values.end(), map.values.begin(), map.values.end());
   return values;
 }
 
