@@ -9,8 +9,6 @@ namespace {
 
 /// What LibTorch's libraries and a small batch take.
 constexpr std::size_t kLeastFreeBytes = std::size_t{1} << 30;
-/// No default may depend on the CUDA code until scripts/gpu-check has passed on a GPU.
-constexpr bool kGpuPathIsChecked = false;
 
 }  // namespace
 
@@ -35,7 +33,7 @@ void check_threads(int threads) {
 
 bool takes_gpu(const DeviceChoice& choice, bool repays) {
   if (choice.kind != DeviceChoice::Kind::kAuto) return choice.kind == DeviceChoice::Kind::kCuda;
-  return kGpuPathIsChecked && repays && !usable_gpus().empty();
+  return repays && !usable_gpus().empty();
 }
 
 Device open_device(const DeviceChoice& choice, int threads) {

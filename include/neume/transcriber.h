@@ -35,7 +35,7 @@ enum class Engine {
 /// Where and how the network runs.
 struct RunOptions {
   Engine engine = Engine::kAuto;
-  /// "cpu", "cuda", "cuda:N", or "auto", which is the CPU for now: see docs/gpu.md.
+  /// "cpu", "cuda", "cuda:N", or "auto", which takes a GPU for a job that is long enough to repay starting it.
   std::string device = "auto";
   int threads = 0;          ///< 0 takes every processor.
   bool force_fp32 = false;  ///< Otherwise, the fastest precision that the device has.

@@ -58,7 +58,7 @@ Floats whole_outputs(const Floats& samples, Level level) {
 class Keeper : public Sink<float> {
  public:
   explicit Keeper(Floats& result) : result_(result) {}
-  void push(std::span<const float> values) override { kept_.insert(kept_.end(), values.begin(), values.end()); }
+  void push(std::span<const float> values) override { kept_.append_range(values); }
   void finish() override { result_ = kept_; }
 
  private:
@@ -232,7 +232,7 @@ TEST(Devices, AreReadFromTheirNames) {
   EXPECT_TRUE(takes_gpu(parse_device("cuda"), false));
   EXPECT_FALSE(takes_gpu(parse_device("cpu"), true));
   EXPECT_FALSE(takes_gpu(parse_device("auto"), false));
-  EXPECT_FALSE(takes_gpu(parse_device("auto"), true));
+  EXPECT_EQ(takes_gpu(parse_device("auto"), true), !usable_gpus().empty());
   EXPECT_LT(cpu_seconds({1, 10000}, 3e6, 2), kRepaysGpuS);
   EXPECT_GT(cpu_seconds({500, 5000000}, 3e6, 16), kRepaysGpuS);
   EXPECT_EQ(separation_device("auto", 240, 2), "cpu");
