@@ -76,6 +76,7 @@ std::shared_ptr<void> create_stream(int index) {
   const std::string action = fmt::format("cannot use cuda:{}", index);
   if (const std::string cause = obstacle(index); !cause.empty()) fail("{}: {}", action, cause);
   check(cudaSetDevice(index), action.c_str());
+  check(try_loading_a_kernel(), action.c_str());
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), action.c_str());
   return {stream, cudaStreamDestroy};

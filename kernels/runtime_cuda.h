@@ -19,6 +19,9 @@ cudaStream_t select(const Device& device);
 
 int attribute(const Device& device, cudaDeviceAttr which);
 
+/// Fails if this build has no code for the calling thread's GPU, or only PTX that is too new for the driver.
+cudaError_t try_loading_a_kernel();
+
 /// `count / size`, rounded up.
 template <typename T>
 __host__ __device__ constexpr T groups_of(T count, int size) {
