@@ -47,6 +47,7 @@ class Harmonic(nn.Module):
         self.from_spectrum = same_size(176, width)
         self.time = nn.ModuleList(same_size(width, width, 3, 1, dilation) for dilation in settings["time_dilations"])
         self.output = nn.Linear(width, 2)
+        self.emphasis = nn.Linear(width, 1)  # Unused, as the benchmark's loss leaves it out.
         if teacher_features := settings["teacher_features"][0]:
             self.features = nn.Linear(width, teacher_features)  # Unused, as the benchmark has no teacher.
         bins = torch.arange(PITCH_BINS).unsqueeze(1)

@@ -37,9 +37,12 @@ class HarmonicDrawing {
     Value state = add(layer(plan_.from_pitch, follow(features, stack, salience, pitch)),
                       layer(plan_.from_spectrum, bins_as_channels(spectrum)));
     for (const auto& plan : plan_.time_layers) state = add(state, layer(plan, state));
-    const Value bias = graph_.floats(checkpoint_.weight("output.bias"));
-    const Value logits = graph_.apply("Conv", {state, filters("output.weight"), bias});
-    const Value all = pad(graph_.join({logits, pitch.bin, pitch.confidence}, kChannelAxis), kFrameAxis, -past, -future);
+    const auto logits = [&](const std::string& name) {
+      const Value bias = graph_.floats(checkpoint_.weight(name + ".bias"));
+      return graph_.apply("Conv", {state, filters(name + ".weight"), bias});
+    };
+    const Value joined = graph_.join({logits("output"), pitch.bin, pitch.confidence, logits("emphasis")}, kChannelAxis);
+    const Value all = pad(joined, kFrameAxis, -past, -future);
     return graph_.transpose(graph_.apply("Squeeze", {all, graph_.integers({kBinAxis})}), {0, 2, 1});
   }
 

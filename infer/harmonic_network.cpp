@@ -29,12 +29,13 @@ std::vector<HarmonicNetwork::Layer> read_layers(const Checkpoint& checkpoint, st
 }
 
 std::unique_ptr<Convolution> read_output(const Checkpoint& checkpoint, int width, const ModelTarget& target) {
-  ConvolutionWeights weights{.inputs = width,
-                             .outputs = kChannelMultiple,
-                             .row_offsets = {0},
-                             .weights = checkpoint.weight("output.weight", {2, width}).values,
-                             .bias = checkpoint.weight("output.bias", {2}).values,
-                             .relu = false};
+  ConvolutionWeights weights{.inputs = width, .outputs = kChannelMultiple, .row_offsets = {0}, .relu = false};
+  const auto append = [&](const std::string& name, int outputs) {
+    weights.weights.append_range(checkpoint.weight(name + ".weight", {outputs, width}).values);
+    weights.bias.append_range(checkpoint.weight(name + ".bias", {outputs}).values);
+  };
+  append("output", 2);
+  append("emphasis", 1);
   weights.weights.resize(static_cast<std::size_t>(kChannelMultiple) * width);
   weights.bias.resize(kChannelMultiple);
   return make_convolution(weights, target.device, precision_of(target));

@@ -27,7 +27,7 @@ struct HarmonicNetwork {
   HarmonicPlan plan;
   std::vector<Layer> pitch_layers, time_layers;
   Layer from_pitch, from_spectrum;
-  std::unique_ptr<Convolution> output;  ///< The two logits, padded with zeros to `kChannelMultiple`.
+  std::unique_ptr<Convolution> output;  ///< The three logits, padded with zeros to `kChannelMultiple`.
   Buffer<float> readout;
   Context follow_context;
 };

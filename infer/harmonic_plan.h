@@ -25,7 +25,7 @@ struct HarmonicLayer {
 ///   salience, pitch = find_pitch(features, `readout.weight` [1, channels])
 ///   state           = from_pitch(follow_pitch(features, stack, salience, pitch)) + from_spectrum(spectrum)
 ///   state          += layer(state) for each of time_layers
-///   logits          = `output.weight` [2, width] state + `output.bias`
+///   logits          = `output.weight` [2, width] state + `output.bias`, then the same of `emphasis` [1, width]
 struct HarmonicPlan {
   /// Missing hyperparameters take their defaults. Throws an `Error` for one that is unknown or out of range.
   explicit HarmonicPlan(const Hyperparameters& given);

@@ -27,6 +27,7 @@ Frame read_frame(Head head, std::span<const float> outputs) {
   if (head == Head::kCurve) {
     frame.pitch_midi = kLowestMidi + outputs[2] / kBinsPerSemitone;
     frame.confidence = outputs[3];
+    frame.emphasis = sigmoid(outputs[4]);
     return frame;
   }
   const PitchOutputs layout = pitch_outputs(head);
@@ -42,7 +43,7 @@ Frame read_frame(Head head, std::span<const float> outputs) {
 }  // namespace
 
 int output_count(Head head) {
-  if (head == Head::kCurve) return 4;
+  if (head == Head::kCurve) return 5;
   return head == Head::kPaper ? 18 : 20;
 }
 

@@ -10,7 +10,7 @@ namespace neume {
 enum class Head {
   kPaper,      ///< 18: then logits of the 12 pitch classes from C, and of octaves 2 to 5.
   kPaperNone,  ///< 20: then logits of 5 octaves and of 13 classes; the last of each group means "none".
-  kCurve,      ///< 4: then the pitch as a fractional CQT bin, and the confidence in it.
+  kCurve,      ///< 5: then the pitch as a fractional CQT bin, the confidence in it, and the logit of its emphasis.
 };
 
 int output_count(Head head);

@@ -128,7 +128,7 @@ void join_outputs(std::span<const float> logits, std::span<const float> pitch, s
                   [[maybe_unused]] const Device& device) {
   const std::size_t rows = count_rows("join_outputs: logits", logits.size(), kChannelMultiple);
   check_size("join_outputs: pitch", pitch.size(), rows * 2);
-  check_size("join_outputs: outputs", outputs.size(), rows * 4);
+  check_size("join_outputs: outputs", outputs.size(), rows * kJoinedOutputs);
   if (rows == 0) return;
   if constexpr (kCudaBuilt) {
     if (device.is_cuda()) return cuda::join_outputs(logits, pitch, outputs, device);

@@ -84,8 +84,10 @@ void follow_pitch(std::span<const float> features, std::span<const float> stack,
                   std::span<const float> pitch, const FollowOptions& options, std::span<float> followed,
                   const Device& device);
 
-/// Writes outputs[row] = {logits[row][0], logits[row][1], pitch[row][0], pitch[row][1]}, as [rows, 4], from `logits`
-/// [rows, kChannelMultiple].
+inline constexpr int kJoinedOutputs = 5;
+
+/// Writes outputs[row] = {logits[row][0], logits[row][1], pitch[row][0], pitch[row][1], logits[row][2]}, as
+/// [rows, kJoinedOutputs], from `logits` [rows, kChannelMultiple].
 void join_outputs(std::span<const float> logits, std::span<const float> pitch, std::span<float> outputs,
                   const Device& device);
 

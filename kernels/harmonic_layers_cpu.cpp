@@ -159,8 +159,9 @@ void follow_pitch(std::span<const float> features, std::span<const float> stack,
 
 void join_outputs(std::span<const float> logits, std::span<const float> pitch, std::span<float> outputs) {
   for (std::size_t row = 0; row < pitch.size() / 2; ++row) {
-    std::copy_n(&logits[row * kChannelMultiple], 2, &outputs[4 * row]);
-    std::copy_n(&pitch[2 * row], 2, &outputs[4 * row + 2]);
+    const float* logit = &logits[row * kChannelMultiple];
+    std::ranges::copy(std::array{logit[0], logit[1], pitch[2 * row], pitch[2 * row + 1], logit[2]},
+                      &outputs[kJoinedOutputs * row]);
   }
 }
 

@@ -115,9 +115,10 @@ __global__ void follow(const __grid_constant__ FollowArguments a, float* followe
 }
 
 __global__ void join(const float* logits, const float* pitch, float* outputs, std::size_t count) {
-  const std::size_t index = grid_thread(), row = index / 4, column = index % 4;
-  if (index < count)
-    outputs[index] = column < 2 ? logits[row * kChannelMultiple + column] : pitch[2 * row + column - 2];
+  const std::size_t index = grid_thread(), row = index / kJoinedOutputs;
+  if (index >= count) return;
+  const int column = index % kJoinedOutputs;
+  outputs[index] = column / 2 == 1 ? pitch[2 * row + column - 2] : logits[row * kChannelMultiple + min(column, 2)];
 }
 
 }  // namespace

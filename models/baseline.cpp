@@ -102,7 +102,8 @@ class Baseline final : public Network {
     const Tensor energy_db = 10 * centres.square().sum(2).clamp_min(1e-10).log10();
     const Tensor silence = (kSilenceDb - energy_db) / kDbPerLogit;
     const PitchTracker::Track pitch = tracker_->forward(centres);
-    return {torch::stack({onsets_->forward(frames_BTF, dropout), silence, pitch.bin_BT, pitch.confidence_BT}, 2),
+    const Tensor onset = onsets_->forward(frames_BTF, dropout);
+    return {torch::stack({onset, silence, pitch.bin_BT, pitch.confidence_BT, torch::zeros_like(silence)}, 2),
             pitch.salience_BTF.log_softmax(2)};
   }
 

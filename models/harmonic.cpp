@@ -40,7 +40,10 @@ class Harmonic final : public Network {
         from_pitch_(register_module("from_pitch", std::make_shared<FrameLayer>(plan_.from_pitch))),
         from_spectrum_(register_module("from_spectrum", std::make_shared<FrameLayer>(plan_.from_spectrum))),
         time_layers_(add_layers("time", plan_.time_layers)),
-        output_(register_module("output", nn::Linear(plan_.from_pitch.outputs, 2))) {
+        output_(register_module("output", nn::Linear(plan_.from_pitch.outputs, 2))),
+        emphasis_(register_module("emphasis", nn::Linear(plan_.from_pitch.outputs, 1))) {
+    // At first, every frame of a note counts alike.
+    for (const Tensor& values : emphasis_->parameters()) nn::init::zeros_(values);
     if (plan_.teacher_features > 0) {
       features_ = register_module("features", nn::Linear(plan_.from_pitch.outputs, plan_.teacher_features));
     }
@@ -66,7 +69,7 @@ class Harmonic final : public Network {
                    drop(from_spectrum_->forward(spectrum.unsqueeze(2)));
     for (const auto& layer : time_layers_) state = state + drop(layer->forward(state));
     state = state.squeeze(2);
-    return {torch::cat({output_(state).to(torch::kFloat), pitch}, 2), log_salience,
+    return {torch::cat({output_(state).to(torch::kFloat), pitch, emphasis_(state).to(torch::kFloat)}, 2), log_salience,
             features_ && is_training() ? features_(state).to(torch::kFloat) : Tensor()};
   }
 
@@ -120,7 +123,7 @@ class Harmonic final : public Network {
   nn::Linear readout_;
   std::shared_ptr<FrameLayer> from_pitch_, from_spectrum_;
   std::vector<std::shared_ptr<FrameLayer>> time_layers_;
-  nn::Linear output_;
+  nn::Linear output_, emphasis_;
   nn::Linear features_ = nullptr;
 };
 

@@ -26,13 +26,14 @@ double most_frequent_pitch(std::span<const Frame> frames) {
   return winner == votes.end() ? 0 : winner->first;
 }
 
-/// The median pitch, trusting sure and voiced frames most, and the note's middle above its glides in and out.
+/// The median pitch, trusting sure, emphasised and voiced frames most, and the note's middle above its ends.
 double median_pitch(std::span<const Frame> frames) {
   std::vector<std::pair<float, double>> weighted;
   for (std::size_t i = 0; i < frames.size(); ++i) {
     const double position = (static_cast<double>(i) + 0.5) / static_cast<double>(frames.size());
-    const double weight = frames[i].confidence * (1 - frames[i].silence) * position * (1 - position);
-    if (frames[i].pitch_midi > 0) weighted.emplace_back(frames[i].pitch_midi, weight);
+    const Frame& frame = frames[i];
+    const double weight = frame.confidence * frame.emphasis * (1 - frame.silence) * position * (1 - position);
+    if (frame.pitch_midi > 0) weighted.emplace_back(frame.pitch_midi, weight);
   }
   return weighted_median(std::move(weighted));
 }

@@ -68,6 +68,7 @@ void read_loss(Section& section, LossOptions& loss) {
   section.read("onset_sigma_frames", loss.onset_sigma_frames, 0, 10);
   section.read("silence_weight", loss.silence_weight, 0, kHuge);
   section.read("pitch_weight", loss.pitch_weight, 0, kHuge);
+  section.read("emphasis_weight", loss.emphasis_weight, 0, kHuge);
   section.read("pitch_sigma_bins", loss.pitch_sigma_bins, 0.1, 10);
   section.read("teacher_weight", loss.teacher_weight, 0, kHuge);
 }
@@ -77,6 +78,7 @@ void read_train(Section& section, TrainOptions& train) {
   section.read("batch", train.batch, 2, 65536);
   section.read("parts", train.parts, 0, 4096);
   section.read("frames", train.frames, 1, 8192);
+  section.read("only", train.only);
   section.read("optimiser", train.optimiser, kOptimisers);
   section.read("precision", train.force_fp32, kForcesFp32);
   section.read("learning_rate", train.learning_rate, 0, 10);

@@ -63,7 +63,7 @@ struct DataSet {
   std::vector<std::string> tracks;  ///< The first of these that a note file has is read.
 
   bool trains() const { return weight > 0 || backing_weight > 0; }
-  bool has_split_folders() const { return audio.find("{split}") != std::string::npos; }
+  bool has_split_folders() const { return audio.contains("{split}"); }
   bool has_backing() const { return !singing || !backing.empty(); }
   /// The channel to read from what `prepare_recordings` returns.
   int prepared_channel() const { return separate.wanted() ? -1 : channel; }
@@ -92,6 +92,7 @@ struct LossOptions {
   double onset_sigma_frames = 0;  ///< With 0, the target is the nearest frame alone.
   double silence_weight = 1;
   double pitch_weight = 1;
+  double emphasis_weight = 0;
   double pitch_sigma_bins = 0.7;
   double teacher_weight = 1;  ///< Of the error in a teacher's features.
 };
@@ -102,8 +103,9 @@ enum class OptimiserKind { kAdam, kMuon };
 struct TrainOptions {
   int steps = 300000;
   int batch = 50;
-  int parts = 0;   ///< That a batch is cut into. With 0, one for each process.
-  int frames = 1;  ///< The frames of a crop that get a loss.
+  int parts = 0;                  ///< That a batch is cut into. With 0, one for each process.
+  int frames = 1;                 ///< The frames of a crop that get a loss.
+  std::vector<std::string> only;  ///< The modules that learn. With none, all do.
   OptimiserKind optimiser = OptimiserKind::kAdam;
   bool force_fp32 = false;  ///< Otherwise products take the fastest precision that the device has.
   double learning_rate = 1e-4;

@@ -11,6 +11,9 @@ using torch::Tensor;
 constexpr int kOctaves = 4;
 /// The weight of a teacher's features between notes, against within them. Consonants and breaths lie there.
 constexpr double kSilentFeatureWeight = 0.25;
+constexpr double kNearSemitones = 0.4;
+/// These keep a note that is not heard, or is labelled with another pitch than was sung, from outweighing the rest.
+constexpr double kLeastVotes = 1e-3, kLeastShare = 0.05;
 
 Tensor weighted_mean(const Tensor& values, const Tensor& weights) {
   return (values * weights).sum() / weights.expand_as(values).sum().clamp_min(1);
@@ -35,6 +38,28 @@ Tensor curve_loss(const Tensor& log_salience_BTF, const Tensor& pitch_midi, doub
   const Tensor distance = torch::arange(bins, bin.options()) - bin.unsqueeze(2);
   const Tensor target = (-0.5 * (distance / sigma_bins).square()).softmax(2);
   return weighted_mean(-(target * log_salience_BTF).sum(2), (bin.ge(0) & bin.le(bins - 1)).to(torch::kFloat));
+}
+
+/// The frames of a note vote on its pitch, weighted as in notes/decoder.cpp, and most votes should be about right. Only
+/// their emphasis learns from this.
+Tensor emphasis_loss(const Tensor& outputs_BTK, const Crops& labels) {
+  const Tensor sounds = labels.pitch_midi_BT.gt(0) * labels.knows_onsets.squeeze(2);
+  const Tensor started = labels.past_onset_BT.gt(-0.5);
+  const Tensor note = (started & ~started.roll(1, 1)).cumsum(1).clamp_max(sounds.size(1) - 1);
+  const auto sum_each_note = [&](const Tensor& values) {
+    return torch::zeros_like(sounds).scatter_add(1, note, values * sounds);
+  };
+  const Tensor lengths = sum_each_note(sounds);
+  const Tensor left = lengths.cumsum(1).gather(1, note) - sounds.cumsum(1) + 0.5;
+  const Tensor position = left / lengths.gather(1, note).clamp_min(1);
+
+  const Tensor heard = outputs_BTK.detach();
+  const Tensor votes = outputs_BTK.select(2, 4).sigmoid() * heard.select(2, 3) * (-heard.select(2, 1)).sigmoid() *
+                       position * (1 - position);
+  const Tensor error = kLowestMidi + heard.select(2, 2) / kBinsPerSemitone - labels.pitch_midi_BT;
+  const Tensor near = torch::exp(-0.5 * (error / kNearSemitones).square());
+  const Tensor share = sum_each_note(votes * near) / (sum_each_note(votes) + kLeastVotes);
+  return weighted_mean(-(share + kLeastShare).log(), lengths.clamp_max(1));
 }
 
 Tensor class_and_octave_loss(const Tensor& outputs, const Tensor& pitch_midi, Head head) {
@@ -90,6 +115,9 @@ Tensor notes_loss(const Prediction& prediction, const Crops& labels, Head head, 
                            : class_and_octave_loss(outputs, pitch_midi, head);
   Tensor loss = options.onset_weight * weighted_mean(onset, knows_onsets) + options.silence_weight * silence.mean() +
                 options.pitch_weight * pitch;
+  if (head == Head::kCurve && options.emphasis_weight > 0) {
+    loss = loss + options.emphasis_weight * emphasis_loss(outputs, labels);
+  }
   if (!has_teacher || !prediction.features_BTK.defined()) return loss;
   return loss + options.teacher_weight * features_loss(prediction.features_BTK, labels);
 }

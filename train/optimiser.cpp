@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/error.h"
 #include "kernels/training_layers.h"
 #include "models/weights.h"
 
@@ -81,6 +82,7 @@ double learning_rate_at(int step, const TrainOptions& options) {
 Optimiser::Optimiser(torch::nn::Module& network, const TrainOptions& options)
     : options_(options), parameters_(network.parameters()) {
   const torch::NoGradGuard no_gradients;
+  std::erase_if(parameters_, [](const Tensor& tensor) { return !tensor.requires_grad(); });
   const auto by_adam = [&](const Tensor& tensor) {
     return options.optimiser == OptimiserKind::kAdam || !is_matrix(tensor);
   };
@@ -116,6 +118,7 @@ void Optimiser::schedule(int step) {
 }
 
 void Optimiser::accumulate(const Tensor& loss) {
+  if (!loss.requires_grad()) fail("train.only: the loss does not depend on these weights");
   std::vector<Tensor> gradients = torch::autograd::grad({loss}, parameters_, {}, {}, false, /*allow_unused=*/true);
   // A loss need not use every output: there may be no teacher for `harmonic`'s features.
   for (std::size_t i = 0; i < gradients.size(); ++i) {

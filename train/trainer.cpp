@@ -12,6 +12,7 @@
 #include "models/torch_device.h"
 #include "models/weights.h"
 #include "train/allocator.h"
+#include "train/freezing.h"
 #include "train/run_folder.h"
 #include "train/start_from.h"
 #include "train/stepper.h"
@@ -60,6 +61,7 @@ Device open_own_device(const Config& config, const Team& team) {
 
 /// Puts the first or the saved weights into the task's network, and returns its optimiser.
 Optimiser take_up(RunState& state, Task& task, const Config& config, const Team& team) {
+  freeze_all_but(task.network(), config.train.only);
   if (state.step == 0) {
     if (!config.start_from.empty()) state.earlier_data = adopt_first_weights(task, config, team.leads());
     return {task.network(), config.train};

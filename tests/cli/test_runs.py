@@ -123,6 +123,29 @@ def test_fine_tuning_keeps_what_the_config_does_not_say_of_the_model(neume, proj
     assert (last["front_end"]["level"], last["head"], last["decoder"]["rules"]) == ("running", "curve", "smoothed")
 
 
+@pytest.mark.parametrize(
+    ("model", "only", "changed"),
+    [
+        ("harmonic", "emphasis", {"emphasis.weight", "emphasis.bias"}),
+        ("harmonic", "[time.0.conv, time.1.conv]", {"time.0.conv.weight", "time.1.conv.weight"}),
+        ("efficientnet", "bn2", {"bn2.weight", "bn2.bias", "bn2.running_mean", "bn2.running_var"}),
+    ],
+)
+def test_only_the_named_parts_learn(neume, project, build_dir, tmp_path, model, only, changed):
+    settings = ("model=", f"model={{architecture: {model}}}", f"start_from={model}", "loss.emphasis_weight=1")
+    options = {"steps": 3, "only": only, "optimiser": "muon", "validate": False, "tune_on": "none"}
+    neume(*call(tmp_path, *settings, **options), cwd=project)
+    first = load_file(build_dir / f"share/neume/models/{model}.safetensors")
+    last = load_file(tmp_path / "last.safetensors")
+    assert {name for name in first if not np.array_equal(first[name], last[name])} == changed
+
+
+@pytest.mark.parametrize(("only", "cause"), [("tim", "no weights under 'tim'"), ("features", "does not depend on")])
+def test_parts_that_cannot_learn_are_refused(neume, project, tmp_path, only, cause):
+    model = ("model=", "model={architecture: harmonic}", "start_from=harmonic")
+    assert cause in neume(*call(tmp_path, *model, only=only), cwd=project, code=1).stderr
+
+
 @pytest.fixture(scope="module")
 def halfway(build_dir, project):
     """A run that was killed after a save, and during which a second one was refused its folder."""

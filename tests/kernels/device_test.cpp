@@ -14,7 +14,7 @@ using testing::ElementsAre;
 
 class DeviceTest : public BackendTest {
  protected:
-  /// Starts a kernel that writes {1, 2, pitch[0], pitch[1]}.
+  /// Starts a kernel that writes {1, 2, pitch[0], pitch[1], 0}.
   void join(std::span<const float> pitch, const Output& joined) {
     join_outputs(logits_.span(), pitch, joined.span(), device());
   }
@@ -33,31 +33,31 @@ NEUME_TEST_ON((std::vector<Backend>{cpu_backends().front(), {"CUDA"}}), DeviceTe
 
 TEST_P(DeviceTest, RecordsWithoutRunningAndReplaysOnNewValues) {
   const auto pitch = upload(std::vector<float>{3, 4});
-  const Output joined = output(4);
+  const Output joined = output(kJoinedOutputs);
   const auto replay = device().record([&] { join(pitch, joined); });
   EXPECT_TRUE(std::isnan(joined.read()[0]));
   replay();
-  EXPECT_THAT(joined.read(), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(joined.read(), ElementsAre(1, 2, 3, 4, 0));
 
   const Buffer<float> staging(device(), 2, Memory::kStaging);
   std::ranges::fill(staging.span(), 5);
   device().copy(staging.span(), pitch);
   std::async(std::launch::async, replay).get();
-  EXPECT_THAT(joined.read(), ElementsAre(1, 2, 5, 5));
+  EXPECT_THAT(joined.read(), ElementsAre(1, 2, 5, 5, 0));
 }
 
 TEST_P(DeviceTest, WorksOnAfterARecordingThrows) {
-  const Output joined = output(4);
+  const Output joined = output(kJoinedOutputs);
   EXPECT_THAT([&] { device().record([] { throw Error("stopped"); })(); }, fails_with("stopped"));
   join(upload(std::vector<float>{3, 4}), joined);
-  EXPECT_THAT(joined.read(), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(joined.read(), ElementsAre(1, 2, 3, 4, 0));
 }
 
 TEST_P(DeviceTest, WorksOnAfterRunningOutOfMemory) {
   EXPECT_THROW(Buffer<std::byte>(device(), std::size_t{1} << 50), OutOfMemory);
-  const Output joined = output(4);
+  const Output joined = output(kJoinedOutputs);
   join(upload(std::vector<float>{3, 4}), joined);
-  EXPECT_THAT(joined.read(), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(joined.read(), ElementsAre(1, 2, 3, 4, 0));
 }
 
 TEST(Cuda, NamesAGpuThatIsNotThere) {

@@ -120,7 +120,7 @@ TEST_P(HarmonicLayersTest, JoinOutputs) {
   std::vector<float> expected;
   for (int row = 0; row < kRows; ++row) {
     expected.insert(expected.end(), {logits[row * kChannelMultiple], logits[row * kChannelMultiple + 1], pitch[2 * row],
-                                     pitch[2 * row + 1]});
+                                     pitch[2 * row + 1], logits[row * kChannelMultiple + 2]});
   }
   const Output outputs = output(expected.size());
   join_outputs(upload(logits), upload(pitch), outputs.span(), device());

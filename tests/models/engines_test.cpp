@@ -27,7 +27,7 @@ class Engines : public BackendTest {
     auto actual = run(make_fused_model, checkpoint, frames);
     if (checkpoint.head == Head::kCurve && precision() == Precision::kReduced) {
       // Random weights leave many bins almost tied, so rounding may pick another; only the logits can be compared.
-      for (std::size_t i = 2; i < actual.size(); i += 4) actual[i] = expected[i] = 0;
+      for (std::size_t i = 2; i < actual.size(); i += output_count(Head::kCurve)) actual[i] = expected[i] = 0;
     }
     return relative_l2_error(actual, expected);
   }
@@ -57,11 +57,11 @@ TEST(Harmonic, TheModuleReadsNothingOutsideItsContext) {
     std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.
     std::vector<float> frames(static_cast<std::size_t>(model->context().total() + 21) * kBins);
     for (float& value : frames) value = static_cast<float>(random()) / 0x1p32F;
-    std::vector<float> among_others(21 * 4);
-    std::vector<float> alone(4);
+    std::vector<float> alone(output_count(Head::kCurve));
+    std::vector<float> among_others(21 * alone.size());
     model->run(frames, among_others);
     model->run(std::span(frames).subspan(10 * kBins, frames.size() - 20 * kBins), alone);
-    EXPECT_TRUE(close_to(alone, std::span(among_others).subspan(10 * 4, 4), 1e-6));
+    EXPECT_TRUE(close_to(alone, std::span(among_others).subspan(10 * alone.size(), alone.size()), 1e-6));
   }
 }
 

@@ -69,6 +69,13 @@ TEST(Decoder, InterpolatesTimesAndKeepsFractionalPitch) {
   EXPECT_THAT(decode_notes(frames, kInterpolated), ElementsAre(is_note(1.25, 4.625, 60.3)));
 }
 
+TEST(Decoder, TakesANotesPitchFromItsEmphasisedFrames) {
+  std::vector frames{sung(58, 1), sung(59), sung(59), sung(59), sung(60), sung(60), kSilent};
+  EXPECT_EQ(decode_notes(frames, kInterpolated).at(0).pitch_midi, 59);
+  for (Frame& scoop : std::span(frames).first(4)) scoop.emphasis = 0.1F;
+  EXPECT_EQ(decode_notes(frames, kInterpolated).at(0).pitch_midi, 60);
+}
+
 TEST(Decoder, SmoothingJoinsADoublePeakAndGathersAFlatOne) {
   const auto decode = [](const std::vector<float>& onsets) {
     std::vector<Frame> frames(12, sung(60));

@@ -95,6 +95,7 @@ inline Checkpoint random_harmonic(const Hyperparameters& hyperparameters = {}, u
   add(plan.from_spectrum, 1);
   for (const HarmonicLayer& layer : plan.time_layers) add(layer, 0.4F);
   weights.biased("output", {2, plan.from_pitch.outputs}, 1);
+  weights.biased("emphasis", {1, plan.from_pitch.outputs}, 1);
   return {.architecture = "harmonic",
           .hyperparameters = plan.hyperparameters,
           .level = Level::kRunning,

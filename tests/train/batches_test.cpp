@@ -93,13 +93,28 @@ TEST(Losses, ThePapersLossOfAnUndecidedNetworkIsKnown) {
   EXPECT_NEAR(notes_loss({torch::zeros({1, 2, 18})}, labels, Head::kPaper, {}).item<double>(), expected, 1e-5);
 }
 
+TEST(Losses, EmphasiseTheFramesThatAreSungAtTheirOwnNotesPitch) {
+  // Two notes and a rest. The first note is scooped into, and the second starts at the pitch of the first.
+  const Crops labels{.past_onset_BT = torch::tensor({{0.0F, 1.0F, -1.0F, 0.0F, 1.0F, 2.0F, 3.0F}}),
+                     .pitch_midi_BT = torch::tensor({{60.0F, 60.0F, 60.0F, 62.0F, 62.0F, 62.0F, 0.0F}}),
+                     .knows_onsets = torch::ones({1, 1, 1})};
+  const torch::Tensor outputs = torch::zeros({1, 7, output_count(Head::kCurve)});
+  outputs.select(2, 2) = (torch::tensor({58.0F, 60.0F, 60.0F, 60.0F, 62.0F, 62.0F, 62.0F}) - kLowestMidi) * 2;
+  outputs.select(2, 3) = 1;
+  notes_loss({outputs.requires_grad_(), torch::zeros({1, 7, 104})}, labels, Head::kCurve, {.emphasis_weight = 1})
+      .backward();
+  EXPECT_TRUE(
+      (-outputs.grad().select(2, 4).sign()).equal(torch::tensor({{-1.0F, 1.0F, 1.0F, -1.0F, 1.0F, 1.0F, 0.0F}})));
+  EXPECT_FALSE(outputs.grad().slice(2, 2, 4).any().item<bool>());
+}
+
 TEST(Losses, StayFiniteWhenNoFrameSoundsAndNoOnsetIsKnown) {
   const Crops labels{.past_onset_BT = torch::full({2, 5}, FrameTarget::kFar),
                      .pitch_midi_BT = torch::zeros({2, 5}),
                      .knows_onsets = torch::zeros({2, 1, 1})};
   for (const auto& [name, head] : kHeads) {
     const Prediction prediction{torch::randn({2, 5, output_count(head)}), torch::randn({2, 5, 104}).log_softmax(2)};
-    EXPECT_TRUE(notes_loss(prediction, labels, head, {}).isfinite().item<bool>()) << name;
+    EXPECT_TRUE(notes_loss(prediction, labels, head, {.emphasis_weight = 1}).isfinite().item<bool>()) << name;
   }
 }
 
