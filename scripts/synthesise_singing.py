@@ -19,7 +19,8 @@ LOWEST_FORMANTS_HZ, HIGHEST_FORMANTS_HZ = (280, 800, 2400, 3400), (900, 2500, 31
 
 def melody(clip_s: float, rng: np.random.Generator) -> Floats:
     """Rows of onset, offset and MIDI pitch. Some melodies start on the first sample, and some last to the final one."""
-    onset, end_s = np.array([0, clip_s]) + [1, -1] * rng.uniform(0, min(0.6, clip_s / 3), 2) * (rng.random(2) < 0.7)
+    before_s, after_s = rng.uniform(0, min(0.6, clip_s / 3), 2) * (rng.random(2) < 0.7)
+    onset, end_s = before_s, clip_s - after_s
     notes, centre, beat_s = [], rng.uniform(44, 77), rng.uniform(0.3, 0.7)
     gaps_s = [0, 0, 0, 0, 0.06, 0.12, 0.5] if rng.random() < 0.6 else [rng.uniform(0, 0.2)]
     pitch = centre
