@@ -1,6 +1,6 @@
 # What a full build adds to core.yml. cpu.yml or cuda.yml adds LibTorch.
 dependencies:
-  - ffmpeg=9
+  - ffmpeg>=8,<10  # the CUDA build of LibTorch holds it to 8
   - highfive=3.3
   - yaml-cpp=0.8
   - libprotobuf  # LibTorch pins its version

@@ -6,7 +6,7 @@ dependencies:
   - pkg-config=0.29
   - libhwy=1.4
   - libsndfile=1.2.2
-  - mpg123=1.33
+  - mpg123>=1.32,<1.34  # ffmpeg 8 holds it to 1.32
   - soxr=0.1.3
   - nlohmann_json=3.12
   - pugixml=1.15
