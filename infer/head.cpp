@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/grid.h"
+#include "kernels/harmonic_layers.h"
 
 namespace neume {
 namespace {
@@ -43,7 +44,7 @@ Frame read_frame(Head head, std::span<const float> outputs) {
 }  // namespace
 
 int output_count(Head head) {
-  if (head == Head::kCurve) return 5;
+  if (head == Head::kCurve) return kJoinedOutputs;
   return head == Head::kPaper ? 18 : 20;
 }
 
