@@ -52,7 +52,8 @@ HWY_NOINLINE void multiply_columns(const StridedProduct& product, std::size_t co
     }
   }
   if constexpr (kRows > 1) {
-    if (row < product.rows) multiply_columns<Math, kColumns, (kRows > 4 ? kRows - 4 : kRows / 2)>(product, column, row);
+    constexpr std::size_t kFewerRows = kRows > 4 ? (kRows - 1) / 4 * 4 : kRows / 2;
+    if (row < product.rows) multiply_columns<Math, kColumns, kFewerRows>(product, column, row);
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "kernels/shapes.h"
 #include "kernels/training_parts_cpu.h"
+#include "kernels/training_winograd_cpu.h"
 
 namespace neume {
 namespace cpu {
@@ -13,8 +14,6 @@ namespace {
 
 /// The positions in a stretch of a convolution that is over time alone.
 constexpr std::size_t kRunOfFrames = 96;
-
-std::size_t reach(const SameSizeConvolution& layer) { return (layer.frame_taps - 1) * layer.dilation; }
 
 /// A padded clip for each worker.
 class PaddedClips {
@@ -24,7 +23,7 @@ class PaddedClips {
         channels_(channels),
         frame_size_((layer.bins + layer.bin_taps - 1) * channels),
         first_(past_frames * frame_size_ + layer.bin_taps / 2 * channels),
-        size_((layer.frames + reach(layer)) * frame_size_),
+        size_((layer.frames + layer.reach()) * frame_size_),
         scratch_(workers, size_) {}
 
   /// The distance from one row of taps to the next.
@@ -85,7 +84,8 @@ void slide(const SameSizeConvolution& layer, Pass pass, std::size_t clips, const
     }
   });
 
-  const PaddedClips padded(layer, words, forward ? layer.past_frames : reach(layer) - layer.past_frames, workers.count);
+  const PaddedClips padded(layer, words, forward ? layer.past_frames : layer.reach() - layer.past_frames,
+                           workers.count);
   const Rows<const float> maps{(forward ? layer.input.values : layer.output.gradient).data(), from};
   const Rows<float> results{(forward ? layer.output.values : layer.input.gradient).data(), to};
   const auto multiply = layer.in_bf16 ? steps.multiply_pairs : steps.multiply;
@@ -173,7 +173,7 @@ bool cpu_has_bf16() { return cpu::fastest_arithmetic(kPanel, kPanel) == cpu::Ari
 void run_layer(const SameSizeConvolution& layer, Pass pass, const Workers& workers) {
   check_channels("convolution: input", static_cast<int>(layer.inputs), kTrainedChannelMultiple);
   check_channels("convolution: output", static_cast<int>(layer.outputs), kTrainedChannelMultiple);
-  if (layer.frame_taps == 0 || layer.bin_taps % 2 == 0 || layer.past_frames > cpu::reach(layer)) {
+  if (layer.frame_taps == 0 || layer.bin_taps % 2 == 0 || layer.past_frames > layer.reach()) {
     fail("convolution: the taps must be centred over the bins, and reach the output's frame");
   }
   const std::size_t positions = layer.frames * layer.bins;
@@ -183,6 +183,7 @@ void run_layer(const SameSizeConvolution& layer, Pass pass, const Workers& worke
   cpu::check_output("convolution: output", layer.output, clips * positions * layer.outputs, pass);
   cpu::check_weights("convolution: weights", layer.weights,
                      layer.outputs * layer.inputs * layer.frame_taps * layer.bin_taps, pass);
+  if (cpu::suits_winograd(layer)) return cpu::run_by_winograd(layer, pass, clips, workers);
   if (pass == Pass::kBackward) cpu::find_weight_gradient(layer, clips, workers);
   if (pass == Pass::kForward || !layer.input.gradient.empty()) cpu::slide(layer, pass, clips, workers);
 }

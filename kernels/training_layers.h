@@ -68,6 +68,9 @@ struct SameSizeConvolution {
   bool in_bf16 = false;         ///< Whether the factors of its products are rounded to bf16.
   Operand input, output;
   Operand weights;  ///< [outputs, inputs, frame_taps, bin_taps]
+
+  /// The frames from the first tap to the last.
+  std::size_t reach() const { return (frame_taps - 1) * dilation; }
 };
 
 void run_layer(const SameSizeConvolution& layer, Pass pass, const Workers& workers);

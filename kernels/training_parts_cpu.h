@@ -21,6 +21,7 @@ class Scratch {
   }
 
   float* operator[](std::size_t index) const { return values_.get() + index * stride_; }
+  Rows<float> rows() const { return {values_.get(), stride_}; }
 
  private:
   std::size_t stride_;

@@ -1,6 +1,5 @@
-// Four outputs of a three-tap filter read six inputs. Taken as polynomials and evaluated at 0, 1, -1, 2, -2 and
-// infinity, inputs and filter need six products in place of twelve (Lavin and Gray, 2016). Over channels and rows, each
-// of the six is a matrix product. A row's result does not depend on which rows are computed with it.
+// Over channels and rows, each of Winograd's six points is a matrix product. A row's result does not depend on which
+// rows are computed with it.
 #include "kernels/winograd_cpu.h"
 
 #include <hwy/aligned_allocator.h>
@@ -10,84 +9,21 @@
 
 #include "kernels/blocks.h"
 #include "kernels/matrix_cpu.h"
+#include "kernels/winograd_steps_cpu.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/winograd_cpu.cpp"
-#include <hwy/foreach_target.h>
-
-#include "kernels/simd-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace neume::cpu::HWY_NAMESPACE {
-
-/// From one `row` [bins, channels] to six `points`, each [bins / 4, channels].
-void evaluate_row(const float* row, std::size_t bins, std::size_t channels, Rows<float> points) {
-  const Floats two = hn::Set(kFloat, 2), four = hn::Set(kFloat, 4), five = hn::Set(kFloat, 5);
-  for (std::size_t bin = 0; bin < bins; bin += 4) {
-    for (std::size_t i = 0; i < channels; i += kLanes) {
-      const float* in = row + bin * channels + i;
-      const Floats d0 = bin > 0 ? hn::LoadU(kFloat, in - channels) : hn::Zero(kFloat);
-      const Floats d1 = hn::LoadU(kFloat, in), d2 = hn::LoadU(kFloat, in + channels);
-      const Floats d3 = hn::LoadU(kFloat, in + 2 * channels), d4 = hn::LoadU(kFloat, in + 3 * channels);
-      const Floats d5 = bin + 4 < bins ? hn::LoadU(kFloat, in + 4 * channels) : hn::Zero(kFloat);
-      const Floats even1 = hn::NegMulAdd(four, d2, d4), odd1 = hn::NegMulAdd(four, d1, d3);
-      const Floats even2 = hn::Sub(d4, d2), odd2 = hn::Sub(d3, d1);
-      const std::size_t at = bin / 4 * channels + i;
-      hn::Store(hn::MulAdd(four, d0, hn::NegMulAdd(five, d2, d4)), kFloat, points[0] + at);
-      hn::Store(hn::Add(even1, odd1), kFloat, points[1] + at);
-      hn::Store(hn::Sub(even1, odd1), kFloat, points[2] + at);
-      hn::Store(hn::MulAdd(two, odd2, even2), kFloat, points[3] + at);
-      hn::Store(hn::NegMulAdd(two, odd2, even2), kFloat, points[4] + at);
-      hn::Store(hn::MulAdd(four, d1, hn::NegMulAdd(five, d3, d5)), kFloat, points[5] + at);
-    }
-  }
-}
-
-/// From six `points` of products back to one `row`, then ReLU if asked for, then plus any `residual`.
-void interpolate_row(Rows<const float> points, std::size_t bins, std::size_t channels, bool relu, const float* residual,
-                     float* row) {
-  const Floats two = hn::Set(kFloat, 2), four = hn::Set(kFloat, 4), eight = hn::Set(kFloat, 8);
-  for (std::size_t bin = 0; bin < bins; bin += 4) {
-    for (std::size_t i = 0; i < channels; i += kLanes) {
-      const auto point = [&](std::size_t p) HWY_ATTR { return hn::Load(kFloat, points[p] + bin / 4 * channels + i); };
-      const auto store = [&](std::size_t step, Floats values) HWY_ATTR {
-        const std::size_t at = (bin + step) * channels + i;
-        if (relu) values = hn::Max(values, hn::Zero(kFloat));
-        if (residual != nullptr) values = hn::Add(values, hn::LoadU(kFloat, residual + at));
-        hn::StoreU(values, kFloat, row + at);
-      };
-      const Floats even1 = hn::Add(point(1), point(2)), odd1 = hn::Sub(point(1), point(2));
-      const Floats even2 = hn::Add(point(3), point(4)), odd2 = hn::Sub(point(3), point(4));
-      store(0, hn::Add(hn::Add(point(0), even1), even2));
-      store(1, hn::MulAdd(two, odd2, odd1));
-      store(2, hn::MulAdd(four, even2, even1));
-      store(3, hn::Add(hn::MulAdd(eight, odd2, odd1), point(5)));
-    }
-  }
-}
-
-}  // namespace neume::cpu::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace neume::cpu {
 namespace {
 
-HWY_EXPORT(evaluate_row);
-HWY_EXPORT(interpolate_row);
-
 using Index = std::ptrdiff_t;
+using winograd::kPoints;
 
-constexpr std::size_t kPoints = 6;
-constexpr Index kTileBins = 4;
+constexpr Index kTileBins = winograd::kTileBins;
 /// Output rows in one matrix product. With 104 bins, they fill whole tiles of six or of eight.
 constexpr Index kGroupRows = 12;
 
 /// The filters at one point, as [outputs, row offsets, inputs].
 std::unique_ptr<Matrix> matrix_at(std::size_t point, const ConvolutionWeights& layer) {
-  constexpr std::array<std::array<double, 3>, kPoints> kSixths{
-      {{1.5, 0, 0}, {-1, -1, -1}, {-1, 1, -1}, {0.25, 0.5, 1}, {0.25, -0.5, 1}, {0, 0, 6}}};
-  const auto [first, second, third] = kSixths[point];
+  const auto [first, second, third] = winograd::kTapSixths[point];
   const std::size_t offsets = layer.row_offsets.size();
   std::vector<float> weights;
   weights.reserve(layer.weights.size() / 3);
@@ -139,6 +75,7 @@ class WinogradConvolution final : public Convolution {
 
  private:
   Index tiles() const { return bins_ / kTileBins; }
+  winograd::RowShape shape_of(std::size_t channels) const { return {static_cast<std::size_t>(bins_), channels}; }
   Index rows_of(std::span<const float> input) const { return std::ssize(input) / (bins_ * inputs_); }
 
   /// At most one group for each row of a spacing.
@@ -152,7 +89,8 @@ class WinogradConvolution final : public Convolution {
 
     for (Index start = first; start < std::min(end, first + spacing_); ++start) {
       const Index count = divide_up(end - start, spacing_);
-      evaluate(input, start + first_offset_, count + std::ssize(runs_) - 1, evaluated);
+      winograd::evaluate_rows(input, shape_of(inputs_),
+                              {start + first_offset_, spacing_, count + std::ssize(runs_) - 1}, evaluated);
       for (std::size_t point = 0; point < kPoints; ++point) {
         matrices_[point]->multiply({.rows = static_cast<std::size_t>(count * tiles()),
                                     .input = {evaluated[point], static_cast<std::size_t>(inputs_)},
@@ -161,19 +99,8 @@ class WinogradConvolution final : public Convolution {
       }
       for (Index i = 0; i < count; ++i) {
         const Index at = (start + i * spacing_) * bins_ * outputs_;
-        HWY_DYNAMIC_DISPATCH(interpolate_row)({products.data + i * tiles() * outputs_, products.stride}, bins_,
-                                              outputs_, relu_, residual.empty() ? nullptr : &residual[at], &output[at]);
-      }
-    }
-  }
-
-  void evaluate(std::span<const float> input, Index row, Index count, Rows<float> points) const {
-    const Index rows = rows_of(input), size = tiles() * inputs_;
-    for (Index i = 0; i < count; ++i, row += spacing_, points.data += size) {
-      if (row >= 0 && row < rows) {
-        HWY_DYNAMIC_DISPATCH(evaluate_row)(&input[row * bins_ * inputs_], bins_, inputs_, points);
-      } else {
-        for (std::size_t point = 0; point < kPoints; ++point) std::fill_n(points[point], size, 0.0F);
+        winograd::interpolate_row({products.data + i * tiles() * outputs_, products.stride}, shape_of(outputs_), relu_,
+                                  residual.empty() ? nullptr : &residual[at], &output[at]);
       }
     }
   }
@@ -199,4 +126,3 @@ std::unique_ptr<Convolution> make_winograd_convolution(const ConvolutionWeights&
 }
 
 }  // namespace neume::cpu
-#endif

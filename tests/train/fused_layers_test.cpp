@@ -137,8 +137,11 @@ TEST(FusedLayers, ConvolveAsLibTorchDoes) {
   struct Shape {
     std::int64_t inputs, outputs, bins, frame_taps, bin_taps, dilation, past;
   };
-  for (const Shape shape : {Shape{16, 16, 23, 3, 3, 2, 2}, Shape{8, 24, 2, 3, 7, 1, 2}, Shape{40, 8, 1, 3, 1, 64, 64},
-                            Shape{24, 16, 5, 3, 1, 4, 8}, Shape{16, 32, 9, 1, 5, 1, 0}}) {
+  for (const Shape shape :
+       {Shape{16, 16, 23, 3, 3, 2, 2}, Shape{8, 24, 2, 3, 7, 1, 2}, Shape{40, 8, 1, 3, 1, 64, 64},
+        Shape{24, 16, 5, 3, 1, 4, 8}, Shape{16, 32, 9, 1, 5, 1, 0},
+        // These take Winograd's way, in floats.
+        Shape{16, 32, 12, 3, 3, 2, 2}, Shape{32, 16, 4, 3, 3, 30, 55}, Shape{16, 16, 8, 1, 3, 1, 0}}) {
     const auto make = [=] {
       torch::nn::Conv2d layer(torch::nn::Conv2dOptions(shape.inputs, shape.outputs, {shape.frame_taps, shape.bin_taps})
                                   .dilation({shape.dilation, 1})
